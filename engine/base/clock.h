@@ -1,0 +1,18 @@
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define MILLISECOND INT64_C(1000000)
+#define SECOND INT64_C(1000000000)
+
+// Nanoseconds on the given clock.
+static inline int64_t clock_now(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+static inline void clock_pause(int64_t duration) {
+    nanosleep(&(struct timespec){duration / SECOND, duration % SECOND}, NULL);
+}

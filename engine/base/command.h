@@ -1,0 +1,34 @@
+#pragma once
+// Running other programs: no shell, a clean environment, and only the descriptors given.
+
+#include "engine/base/account.h"
+#include "engine/base/list.h"
+
+typedef struct {
+    const char *const *argv; // argv[0] is a path, or a name in the system's own directories
+    const char *const *env;  // "NAME=value" entries, set over PATH, LC_ALL and, with `as`, HOME
+    const account *as;       // NULL keeps our own identity
+    const char *directory;   // entered after the identity changed; NULL is "/"
+    // Standard input, output and error. 0 means /dev/null, or for command_run() a captured pipe.
+    int input, output, errors;
+    // For command_run() only.
+    const char *input_text;
+    int timeout_ms;      // 0 is one minute
+    size_t output_limit; // 0 is 64 MiB
+} command;
+
+typedef struct {
+    int status; // the exit status, or 128 plus the signal
+    buffer output, errors;
+} command_result;
+
+// The path of a program in the system's own directories, or NULL with errno set.
+char *command_find(const char *name);
+// Starts it in a session of its own. A program that cannot start gives that errno here.
+int command_start(const command *self, pid_t *pid);
+// The exit status, or a negative errno.
+int command_wait(pid_t pid);
+// Runs it to its end. Past a limit it is killed, which gives -ETIMEDOUT or -EFBIG.
+int command_run(const command *self, command_result *result);
+void command_result_clear(command_result *result);
+#define auto_result __attribute__((cleanup(command_result_clear)))

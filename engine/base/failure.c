@@ -1,0 +1,11 @@
+#include "engine/base/failure.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void failure_describe(failure *why, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(why->text, sizeof why->text, format, arguments);
+    va_end(arguments);
+}

@@ -1,0 +1,15 @@
+#pragma once
+// What starting and confining a process needs from the system. 0 or a negative errno.
+
+#include "engine/base/account.h"
+
+// A close-on-exec pipe.
+int process_pipe(int *read_end, int *write_end);
+// Marks every descriptor above 2 close-on-exec. Safe after fork, and leaves errno set.
+int process_seal_descriptors(void);
+// Becomes that user for good, with no way back to privilege. Safe after fork, and leaves errno set.
+int process_become(const account *user);
+// The absolute path of the running program's file, or NULL with errno set.
+char *process_program_path(void);
+// A path that starts the running program again, even after an upgrade has replaced its file.
+const char *process_self(void);

@@ -1,0 +1,4 @@
+check = dependency('check', required: false)
+if check.found()
+  subdir('unit')
+endif
