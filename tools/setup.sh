@@ -1,0 +1,57 @@
+#!/usr/bin/env bash
+# setup [PURPOSE...]   install what is missing, for everything or for some purposes
+#
+# A purpose is a list of Debian packages in tools/packages, one a line; "a | b" is either.
+# `test` also needs jj, cosign and a newer git, which go into .tools unless PATH has the first two.
+source "$(dirname "$0")/lib/common.sh"
+
+missing_packages() {
+    local installed line choice
+    installed=$(dpkg-query --show --showformat '${db:Status-Status}=${Package}\n')
+    sed 's/#.*//; /^\s*$/d' "$@" | sort -u | while read -r line; do
+        for choice in ${line//|/ }; do
+            [[ $'\n'$installed$'\n' != *$'\n'"installed=$choice"$'\n'* ]] || continue 2
+        done
+        echo "$line"
+    done
+}
+
+install_packages() {
+    local missing root=()
+    command -v dpkg-query >/dev/null ||
+        die "setup knows Debian and Ubuntu; elsewhere install the equivalents of: $*"
+    mapfile -t missing < <(missing_packages "$@")
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]}"
+    ((EUID == 0)) || root=(sudo)
+    # One broken source need not stop us: the next command fails if it matters.
+    "${root[@]}" apt-get -qq update || true
+    "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
+        --no-install-recommends satisfy "${missing[@]}" >/dev/null
+}
+
+# install_from_conda PROGRAM PACKAGE ADVICE
+install_from_conda() {
+    local micromamba
+    micromamba=$(tool_path micromamba) ||
+        die "the tests need $3, or micromamba on PATH to fetch it from conda-forge"
+    echo "Installing $2 from conda-forge into .tools/$1"
+    as_builder rm -rf "$TOOLS/$1"
+    as_builder "$micromamba" create --quiet --yes --root-prefix "$TOOLS/.mamba" \
+        --prefix "$TOOLS/$1" --override-channels --channel conda-forge "$2"
+}
+
+lists=()
+for purpose in "$@"; do
+    [[ -f tools/packages/$purpose.txt ]] || die "no such list: tools/packages/$purpose.txt"
+    lists+=("tools/packages/$purpose.txt")
+done
+(($#)) || lists=(tools/packages/*.txt)
+install_packages "${lists[@]}"
+
+if [[ " ${lists[*]} " == *" tools/packages/test.txt "* ]]; then
+    tool_path jj >/dev/null || install_from_conda jj jujutsu "jj (Jujutsu) on PATH"
+    tool_path cosign >/dev/null || install_from_conda cosign cosign "cosign 3 on PATH"
+    [[ -x $TOOLS/git/bin/git ]] ||
+        install_from_conda git git "a recent git installed with the prefix $TOOLS/git"
+fi

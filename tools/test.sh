@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# test [ARGUMENT...]   as root: every test; with arguments, only pytest, which gets them
+#
+#   sudo ./dev test -k revert                            some of the end-to-end tests
+#   sudo ./dev test --fs xfs                             with /home on xfs, btrfs or tmpfs
+#   sudo ISOLATION_SANITIZE=address,undefined ./dev test under sanitizers; or `thread`
+source "$(dirname "$0")/lib/common.sh"
+
+need_root test
+bash tools/setup.sh build test
+build_for_tests
+
+results=$(mktemp -d /tmp/isolation-results.XXXXXX)
+trap 'rm -rf "$results"' EXIT
+export PYTHONDONTWRITEBYTECODE=1 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
+status=0
+
+if (($# == 0)); then
+    # The first call only builds the suites.
+    output=$(as_builder meson test -C "$BUILD" --wrapper true 2>&1) || die "$output"
+    meson test -C "$BUILD" --no-rebuild --print-errorlogs --logbase "$results/unit" || status=1
+fi
+in_namespace "$BUILD" /usr/bin/python3 -m pytest --numprocesses "$(nproc)" \
+    --junitxml "$results/e2e.xml" "$@" || status=1
+
+/usr/bin/python3 tools/lib/tally.py "$results/unit.json" "$results/e2e.xml" || status=1
+exit "$status"
