@@ -1,0 +1,47 @@
+"""End-to-end tests. Each runs as root on a fresh machine of its own: see harness/__init__.py."""
+
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Host, forked, homes  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fs", default="ext4", choices=["ext4", "xfs", "btrfs", "tmpfs"],
+                     help="the file system of /home")
+
+
+def pytest_configure():
+    if "ISOLATION_NAMESPACE" not in os.environ:
+        raise pytest.UsageError("these tests add users and mounts: run them with sudo ./dev test")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item):
+    forked.run_test(item)
+    return True
+
+
+@pytest.fixture
+def host():
+    """Accounts and an empty ~/dev. Nothing is declared and no service runs."""
+    host = Host()
+    yield host
+    host.service.finish()
+
+
+@pytest.fixture
+def app(host):
+    """~/dev/app, a repository with an ignored .env, on a host that has not been started."""
+    return homes.small(host)
+
+
+@pytest.fixture
+def applied(host, app):
+    """The host, with `app`, a running service and the boundary applied."""
+    host.up()
+    host.apply()
+    return host

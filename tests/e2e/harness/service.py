@@ -1,0 +1,81 @@
+"""The isolationd under test."""
+
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+from .waiting import wait_until
+
+CONFIG = Path("/etc/isolation/host.json")
+PUBLIC_KEY = Path("/etc/isolation/host.pub")
+STATE = Path("/var/lib/isolation")
+SOCKET = Path("/run/isolation/isolation.sock")
+
+# What every test's service is started with, unless the test sets `host.service.arguments`.
+DEFAULT_ARGUMENTS = []
+
+
+def assert_no_sanitizer_report(log):
+    assert "Sanitizer" not in log and "runtime error:" not in log, log
+
+
+class Service:
+    def __init__(self, root):
+        self.arguments = list(DEFAULT_ARGUMENTS)
+        self.socket = SOCKET
+        self.process = None
+        self._root = root
+        self._log = Path("/run/isolationd.log")
+        self._log.touch(0o600)
+
+    @property
+    def log(self):
+        return self._log.read_text(errors="backslashreplace")
+
+    def start(self, *arguments, wrapper=()):
+        """Returns once it listens. `wrapper` is a command to run it under, such as prlimit."""
+        assert self.process is None
+        with self._log.open("a") as log:
+            self.process = self._root.spawn(*wrapper, "isolationd", *self.arguments, *arguments,
+                                            stdout=log, stderr=log)
+        wait_until(self._listening, "the service's socket")
+
+    def refusal(self):
+        """Starts it where it must refuse to, and returns what it said."""
+        return self._root.run("isolationd", *self.arguments, code=2, timeout=20).stderr
+
+    def stop(self):
+        self.process.terminate()
+        assert self._reap() == 0, self.log
+
+    def kill(self):
+        self.process.kill()
+        self._reap()
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    def signal(self, number):
+        self.process.send_signal(number)
+
+    def finish(self):
+        """After a test: a crash, an unclean exit or a sanitizer's report fails it."""
+        print(self.log)
+        if self.process:
+            self.signal(signal.SIGCONT)
+            self.stop()
+        assert_no_sanitizer_report(self.log)
+
+    def _reap(self):
+        process, self.process = self.process, None
+        try:
+            return process.wait(30)
+        except subprocess.TimeoutExpired:
+            return "it did not stop"
+
+    def _listening(self):
+        assert self.process.poll() is None, self.log
+        with socket.socket(socket.AF_UNIX) as client:
+            return client.connect_ex(str(self.socket)) == 0
