@@ -9,11 +9,6 @@ pytest.register_assert_rewrite("harness")
 from harness import Host, forked, homes  # noqa: E402
 
 
-def pytest_addoption(parser):
-    parser.addoption("--fs", default="ext4", choices=["ext4", "xfs", "btrfs", "tmpfs"],
-                     help="the file system of /home")
-
-
 def pytest_configure():
     if "ISOLATION_NAMESPACE" not in os.environ:
         raise pytest.UsageError("these tests add users and mounts: run them with sudo ./dev test")

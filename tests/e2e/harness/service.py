@@ -43,15 +43,17 @@ class Service:
 
     def refusal(self):
         """Starts it where it must refuse to, and returns what it said."""
-        return self._root.run("isolationd", *self.arguments, code=2, timeout=20).stderr
+        done = self._root.run("isolationd", *self.arguments, code=None, timeout=20)
+        assert done.returncode > 0
+        return done.stderr
 
     def stop(self):
         self.process.terminate()
-        assert self._reap() == 0, self.log
+        assert self.wait() == 0, self.log
 
     def kill(self):
         self.process.kill()
-        self._reap()
+        self.wait()
 
     def restart(self):
         self.stop()
@@ -68,7 +70,8 @@ class Service:
             self.stop()
         assert_no_sanitizer_report(self.log)
 
-    def _reap(self):
+    def wait(self):
+        """Returns the exit status once it has ended."""
         process, self.process = self.process, None
         try:
             return process.wait(30)

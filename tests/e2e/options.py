@@ -1,0 +1,6 @@
+"""A plugin, since pytest reads its command line before this folder's conftest.py."""
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fs", default="ext4", choices=["ext4", "xfs", "btrfs", "tmpfs"],
+                     help="the file system of /home")
