@@ -15,6 +15,8 @@ int login_has_ssh_keys(const account *user);
 // Where a new account of that name gets its home. NULL without memory.
 char *login_new_home(const char *name);
 
+// -ENOENT if the group has no name.
+int login_group_name(gid_t gid, char **name);
 // Whether membership leads to root, or to everybody's data.
 bool login_group_is_privileged(const char *name);
 // Whether a user not named `except` has this primary group. Yes sets `name`.

@@ -1,5 +1,6 @@
 #include "engine/platform/login.h"
 
+#include <grp.h>
 #include <pthread.h>
 #include <pwd.h>
 #include <shadow.h>
@@ -11,6 +12,7 @@
 
 enum {
     RECORD_MAX = 16 * 1024,
+    GROUP_RECORD_MAX = 1 << 20,
     STATUS_MAX = 1 << 20,
     FIRST_UNRESERVED_UID = 100,
     NOBODY_UID = 65534,
@@ -61,6 +63,18 @@ int login_has_ssh_keys(const account *user) {
 
 char *login_new_home(const char *name) {
     return path_join("/home", name);
+}
+
+int login_group_name(gid_t gid, char **name) {
+    auto_free char *record = malloc(GROUP_RECORD_MAX);
+    if (!record)
+        return -ENOMEM;
+    struct group entry, *found = NULL;
+    int error = getgrgid_r(gid, &entry, record, GROUP_RECORD_MAX, &found);
+    if (!found)
+        return error ? -error : -ENOENT;
+    *name = strdup(found->gr_name);
+    return *name ? 0 : -ENOMEM;
 }
 
 bool login_group_is_privileged(const char *name) {
