@@ -8,6 +8,8 @@
 #define PUBLIC_KEY_NAME "host.pub"  // beside the declaration
 #define PRIVATE_KEY_NAME "host.key" // in the state directory
 
+#define CLAUDE_MANAGED_DIRECTORY "/etc/claude-code"
+
 typedef struct {
     const char *config, *state, *socket;
 } locations;

@@ -1,6 +1,7 @@
 base_library = static_library(
   'base',
   'base/account.c',
+  'base/channel.c',
   'base/command.c',
   'base/failure.c',
   'base/file.c',
@@ -8,8 +9,10 @@ base_library = static_library(
   'base/list.c',
   'base/log.c',
   'base/text.c',
+  'platform' / platform / 'fs.c',
   'platform' / platform / 'process.c',
   'rows.c',
+  'walk.c',
   include_directories: top,
   dependencies: [jansson, threads],
 )
@@ -21,3 +24,35 @@ base = declare_dependency(
 
 subdir('declaration')
 subdir('host')
+
+acl = dependency('libacl')
+sqlite = dependency('sqlite3')
+cc.has_header('uthash.h', required: true)
+
+engine_library = static_library(
+  'engine',
+  'database.c',
+  'engine.c',
+  'journal.c',
+  'marks.c',
+  'pass/memory.c',
+  'pass/pass.c',
+  'pass/pointers.c',
+  'pass/probes.c',
+  'pass/readings.c',
+  'pass/readings_parse.c',
+  'pass/revert.c',
+  'pass/target.c',
+  'pass/trail.c',
+  'pass/tree.c',
+  'pass/tree_files.c',
+  'pass/ways.c',
+  'pass/zone.c',
+  'platform' / platform / 'acl_io.c',
+  'platform' / platform / 'acl_shape.c',
+  'platform' / platform / 'inquiry.c',
+  'platform' / platform / 'probe.c',
+  'worker/worker.c',
+  dependencies: [host, acl, sodium, sqlite],
+)
+engine = declare_dependency(link_with: engine_library, dependencies: [host, acl, sodium, sqlite])

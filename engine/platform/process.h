@@ -5,6 +5,8 @@
 
 // A close-on-exec pipe.
 int process_pipe(int *read_end, int *write_end);
+// A close-on-exec pair of Unix stream sockets.
+int process_socket_pair(int *ours, int *theirs);
 // Marks every descriptor above 2 close-on-exec. Safe after fork, and leaves errno set.
 int process_seal_descriptors(void);
 // Becomes that user for good, with no way back to privilege. Safe after fork, and leaves errno set.

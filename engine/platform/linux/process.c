@@ -6,6 +6,7 @@
 #include <linux/close_range.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 
 #include "engine/base/cleanup.h"
 
@@ -18,6 +19,15 @@ int process_pipe(int *read_end, int *write_end) {
     return 0;
 }
 
+int process_socket_pair(int *ours, int *theirs) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return last_error();
+    *ours = ends[0];
+    *theirs = ends[1];
+    return 0;
+}
+
 int process_seal_descriptors(void) {
     return close_range(3, UINT_MAX, CLOSE_RANGE_CLOEXEC) < 0 ? last_error() : 0;
 }
@@ -25,7 +35,7 @@ int process_seal_descriptors(void) {
 int process_become(const account *user) {
     if (setgroups(user->group_count, user->groups) < 0 ||
         setresgid(user->gid, user->gid, user->gid) < 0 ||
-        setresuid(user->uid, user->uid, user->uid) < 0 ||
+        setresuid(user->uid, user->uid, user->uid) < 0 || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0 ||
         prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
         return last_error();
     return 0;

@@ -1,0 +1,93 @@
+// What one pass leaves to the next: verdicts on unchanged inodes, and claims.
+
+#include "engine/base/cleanup.h"
+#include "engine/base/clock.h"
+#include "engine/base/text.h"
+#include "engine/pass/readings.h"
+#include "engine/pass/target.h"
+
+int pass_memory_open(const char *state, pass_memory **out, failure *why) {
+    pass_memory *self = calloc(1, sizeof *self);
+    if (!self)
+        return failure_set(why, -ENOMEM, "out of memory");
+    pthread_mutex_init(&self->workers.lock, NULL);
+    pthread_mutex_init(&self->readings_lock, NULL);
+    for (size_t i = 0; i < COUNT_OF(self->inode_locks); i++)
+        pthread_mutex_init(&self->inode_locks[i], NULL);
+    self->verdicts = marks_new();
+    self->claims = marks_new();
+    int r = self->verdicts && self->claims ? journal_open(state, &self->journal, why)
+                                           : failure_set(why, -ENOMEM, "out of memory");
+    if (r < 0)
+        pass_memory_close(self);
+    else
+        *out = self;
+    return r;
+}
+
+void pass_memory_close(pass_memory *self) {
+    if (!self)
+        return;
+    worker_pool_trim(&self->workers, 0);
+    readings_age(self);
+    readings_age(self);
+    journal_close(self->journal);
+    marks_free(self->verdicts);
+    marks_free(self->claims);
+    free(self);
+}
+
+mark_key verdict_key(const pass *self, const inode *info, unsigned circumstances) {
+    const uint64_t stamp[] = {self->salt, info->device, info->number, (uint64_t)info->changed,
+                              (uint64_t)circumstances << 32 | info->mode};
+    return marks_key(self->request.memory->verdicts, stamp, sizeof stamp);
+}
+
+unsigned verdict_recall(const pass *self, mark_key key) {
+    return self->request.forget ? 0 : marks_renew(self->request.memory->verdicts, key).value;
+}
+
+// Two changes within one tick of the clock get the same ctime. A file system that stores no
+// fractions has ticks of up to two seconds.
+bool verdict_can_last(const pass *self, const inode *info) {
+    int64_t tick = info->changed % SECOND == 0 ? 2 * SECOND : 0;
+    return info->changed + tick < self->started;
+}
+
+void verdict_remember(const pass *self, mark_key key, const inode *info, unsigned verdict) {
+    // Without memory it is only looked at again next time.
+    if (verdict_can_last(self, info))
+        (void)marks_set(self->request.memory->verdicts, key, (mark){verdict, .fresh = true});
+}
+
+static mark_key inode_key(marks *claims, const inode *info) {
+    // The leading 0 keeps these apart from paths.
+    const uint64_t identity[] = {0, info->device, info->number, (uint64_t)info->born};
+    return marks_key(claims, identity, sizeof identity);
+}
+
+// A fresh claim is one that the running whole pass has met, and seen to.
+static int claim(const pass *self, mark_key key) {
+    return marks_set(self->request.memory->claims, key, (mark){1, .fresh = self->whole});
+}
+
+int claim_inode(const pass *self, const inode *info) {
+    return claim(self, inode_key(self->request.memory->claims, info));
+}
+
+int claim_path(const pass *self, const char *path) {
+    return claim(self, marks_key(self->request.memory->claims, path, strlen(path)));
+}
+
+int claim_find(const pass *self, const target *found, mark *out) {
+    marks *claims = self->request.memory->claims;
+    auto_free char *path = path_join(found->directory, found->name);
+    if (!path)
+        return -ENOMEM;
+    *out = marks_get(claims, marks_key(claims, path, strlen(path)));
+    if (!out->fresh && !S_ISDIR(found->info.mode) && found->info.links > 1) {
+        mark by_inode = marks_get(claims, inode_key(claims, &found->info));
+        *out = by_inode.value ? by_inode : *out;
+    }
+    return 0;
+}

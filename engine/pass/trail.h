@@ -1,0 +1,18 @@
+#pragma once
+// Following a path as the owner's tools would, symlinks and all, one descriptor at a time.
+
+#include "engine/pass/target.h"
+
+typedef struct {
+    int fd; // pinned
+    inode info;
+    char *path;  // canonical
+    bool closed; // a directory above it keeps the agent out
+} trail_end;
+
+// With `guarded`, each directory on the way is a control target, since whoever can write it can
+// make the path lead elsewhere. -ENOENT if the path leads nowhere, and -EPERM through something
+// of the agent's; neither needs a further row.
+int trail_follow(pass *self, const char *path, bool guarded, const char *origin, trail_end *out);
+void trail_end_clear(trail_end *self);
+#define auto_trail __attribute__((cleanup(trail_end_clear)))

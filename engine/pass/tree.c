@@ -1,0 +1,363 @@
+// The steps at a directory.
+//
+// What is to be closed is closed on entering. What is to be shared gets its default ACL on
+// entering, so that nothing made during the walk escapes, and is opened on leaving, once all in
+// it is settled. If something in it could not be settled it is held closed instead.
+
+#include "engine/pass/tree.h"
+
+#include "engine/base/cleanup.h"
+#include "engine/base/text.h"
+#include "engine/pass/ways.h"
+
+typedef enum {
+    DIRECTORY_IGNORED = 1,
+    DIRECTORY_SHARED,
+    DIRECTORY_PRIVATE,
+    DIRECTORY_EXCLUDED,
+    DIRECTORY_SECRET,
+    DIRECTORY_POINTED,
+    DIRECTORY_SEALED,
+} directory_kind;
+
+// A remembered verdict is the kind, and this bit.
+enum {
+    KIND_BITS = 7,
+    IS_GIT_DIR = 8,
+    NAME_EXCLUDED = 1 << 16
+};
+
+typedef struct {
+    zone where; // of its entries
+    directory_kind kind;
+    unsigned circumstances;
+    bool remembered, claimed, due_on_leaving, birth_changed;
+    atomic_bool unsafe;
+} directory_state;
+
+typedef struct {
+    pass *pass;
+    zone outer;           // around the top; with `names`, of its entries
+    const strings *names; // the top itself is not looked at, only these entries
+} tree;
+
+static void directory_target(target *found, const walk_directory *directory) {
+    target_init(found, directory->path, "", directory->fd);
+    found->info = directory->info;
+}
+
+// 1 if the agent cannot get into a directory outside the roots.
+static int pointed_is_closed(const pass *self, const target *found) {
+    if (ways_close(self, found->directory))
+        return 1;
+    inquiry_answer answer;
+    int r = inquiry_ask(&self->inquiry, found->fd, RIGHT_SEARCH, &answer);
+    return r < 0 ? r : !answer.rights && !ways_find(self, found->directory);
+}
+
+static int shareable_classify(pass *self, target *found, bool top, directory_state *state) {
+    if (top)
+        return DIRECTORY_SHARED;
+    if (state->circumstances & NAME_EXCLUDED)
+        return DIRECTORY_EXCLUDED;
+    if (state->where.flags & ZONE_SECRET && !zone_is_environment(found->fd))
+        return DIRECTORY_SECRET;
+    int r = target_load(found);
+    if (r < 0)
+        return r;
+    if (permissions_private(&found->current, &found->info, found->info.uid == self->ids.owner))
+        return DIRECTORY_PRIVATE;
+    if ((r = tree_claim_ruling(self, found)) < 0)
+        return r;
+    state->claimed = r != CLAIM_NONE;
+    return r == CLAIM_NONE     ? DIRECTORY_SHARED
+           : r == CLAIM_SECRET ? DIRECTORY_SECRET
+                               : DIRECTORY_IGNORED;
+}
+
+// Gives the kind, with IS_GIT_DIR, or a negative errno.
+static int directory_examine(pass *self, target *found, bool top, directory_state *state) {
+    unsigned flags = state->where.flags;
+    int kind = DIRECTORY_SEALED;
+    if (!(flags & (ZONE_SEALED | ZONE_POINTED)))
+        kind = shareable_classify(self, found, top, state);
+    else if (state->circumstances & NAME_EXCLUDED)
+        kind = DIRECTORY_IGNORED;
+    else if (!(flags & ZONE_SEALED))
+        kind = DIRECTORY_POINTED;
+    if (kind < 0 || flags & (ZONE_OPAQUE | ZONE_VAULT))
+        return kind;
+    int git = zone_detect_git(found->fd);
+    return git < 0 ? git : kind | (git ? IS_GIT_DIR : 0);
+}
+
+// Works out the kind of a directory and the zone of its entries. It changes and reports nothing.
+static int directory_classify(pass *self, const zone *outer, const char *parent, target *found,
+                              directory_state *state) {
+    const char *name = path_name(found->directory);
+    bool top = !parent;
+    state->where = *outer;
+    if (!top || text_equal(name, ".git") || text_equal(name, ".jj"))
+        state->where.flags = zone_flags_of(self, outer, parent, name, true);
+    bool excluded = !top && !(outer->flags & (ZONE_STORE | ZONE_VAULT)) &&
+                    globs_match(&self->request.policy->exclude, parent, outer->root_size, name);
+    state->circumstances =
+        state->where.flags | (excluded ? NAME_EXCLUDED : 0) | (unsigned)top << 17;
+
+    int verdict = (int)verdict_recall(self, verdict_key(self, &found->info, state->circumstances));
+    state->remembered = verdict != 0;
+    if (!verdict && (verdict = directory_examine(self, found, top, state)) < 0)
+        return verdict;
+    state->kind = verdict & KIND_BITS;
+    state->where.flags &= ~(unsigned)ZONE_SECRET;
+    if (verdict & IS_GIT_DIR)
+        state->where.flags |= ZONE_CONTROL | ZONE_STORE | ZONE_GIT_TOP;
+    if (state->kind == DIRECTORY_PRIVATE)
+        state->where.flags |= ZONE_SEALED;
+    return 0;
+}
+
+static duty directory_duty(const pass *self, const walk_directory *directory, const target *found) {
+    const directory_state *state = directory->state;
+    step_id step = zone_step(state->where.flags);
+    switch (state->kind) {
+    case DIRECTORY_SHARED:
+        return (duty){.step = step,
+                      .goal =
+                          strings_contain(&self->tops, directory->path) ? GOAL_OPENED : GOAL_SHARED,
+                      .birth = state->where.flags & ZONE_STORE ? BIRTH_READABLE : BIRTH_CLOSED};
+    case DIRECTORY_POINTED:
+        return zone_pointed_duty(self, &state->where, found,
+                                 pass_top_of(self, directory->path) ||
+                                     ways_close(self, directory->path));
+    default:
+        return (duty){.step = state->kind == DIRECTORY_SECRET ? STEP_DENY_SECRETS : step,
+                      .goal = GOAL_CLOSED,
+                      .lazy = found->info.mount_top,
+                      .private = state->kind == DIRECTORY_PRIVATE};
+    }
+}
+
+static void directory_spoil(const tree *walk, walk_directory *directory) {
+    if (directory)
+        ((directory_state *)directory->state)->unsafe = true;
+    else
+        walk->pass->unsafe = true;
+}
+
+static void directory_settle(const tree *walk, scout *self, walk_directory *directory,
+                             target *found) {
+    const directory_state *state = directory->state;
+    duty due = directory_duty(walk->pass, directory, found);
+    due.changed = state->birth_changed;
+    if (state->remembered) {
+        target_vouch(self, found, &due);
+        return;
+    }
+    settlement outcome = target_settle(self, found, &due);
+    if (outcome == SETTLED_UNSAFE)
+        directory_spoil(walk, directory->parent);
+    // Under the ctime at which it was classified, which a later change has moved on from.
+    if (outcome == SETTLED_LASTING && !state->claimed)
+        verdict_remember(
+            walk->pass, verdict_key(walk->pass, &directory->info, state->circumstances),
+            &directory->info, state->kind | (state->where.flags & ZONE_GIT_TOP ? IS_GIT_DIR : 0));
+}
+
+static int shared_enter(const tree *walk, scout *self, walk_directory *directory, target *found) {
+    directory_state *state = directory->state;
+    if (state->remembered || walk->pass->request.mode != PASS_FIX) {
+        directory_settle(walk, self, directory, found);
+        return 0;
+    }
+    duty due = directory_duty(walk->pass, directory, found);
+    int r = target_settle_birth(self, found, &due);
+    state->birth_changed = r > 0;
+    state->due_on_leaving = r >= 0;
+    return r < 0 ? r : 0;
+}
+
+// A mount can bring in anything, the whole system included, so only the owner's own is taken on.
+static bool mount_is_foreign(const tree *walk, scout *self, const walk_directory *directory) {
+    const directory_state *state = directory->state;
+    if (!directory->parent || !directory->info.mount_top ||
+        directory->info.uid == walk->pass->ids.owner)
+        return false;
+    if (state->kind == DIRECTORY_SHARED || state->kind == DIRECTORY_POINTED) {
+        rows_addf(self->pass->request.out, zone_step(state->where.flags), ROW_ERROR,
+                  directory->path, "chown its top directory to yourself, or list it in exclude",
+                  "a mount that is not the owner's, so it was not entered");
+        return true;
+    }
+    return state->kind == DIRECTORY_SEALED;
+}
+
+// 1 if its entries are to be visited.
+static int directory_admit(const tree *walk, scout *self, walk_directory *directory) {
+    directory_state *state = directory->state;
+    const walk_directory *parent = directory->parent;
+    const zone *outer = parent ? &((const directory_state *)parent->state)->where : &walk->outer;
+    if (parent && outer->scope && strings_contain(&walk->pass->tops, directory->path))
+        return 0;
+    target found;
+    directory_target(&found, directory);
+    int r = directory_classify(walk->pass, outer, parent ? parent->path : NULL, &found, state);
+    if (r < 0)
+        return r;
+    if (target_intruded(self, &found, zone_step(state->where.flags)) ||
+        mount_is_foreign(walk, self, directory) || state->kind == DIRECTORY_IGNORED)
+        return 0;
+    if (state->kind == DIRECTORY_SHARED)
+        return (r = shared_enter(walk, self, directory, &found)) < 0 ? r : 1;
+    if (state->kind != DIRECTORY_SEALED)
+        directory_settle(walk, self, directory, &found);
+    if (state->kind == DIRECTORY_POINTED && (r = pointed_is_closed(walk->pass, &found)) != 0) {
+        state->where.flags |= ZONE_SEALED;
+        state->where.depth_limit = directory->depth + POINTED_SEALED_DEPTH;
+    }
+    bool too_deep = state->where.depth_limit && directory->depth >= state->where.depth_limit;
+    return r < 0
+               ? r
+               : !too_deep && state->kind != DIRECTORY_EXCLUDED && state->kind != DIRECTORY_SECRET;
+}
+
+static void directory_enter(void *context, size_t thread, walk_directory *directory) {
+    const tree *walk = context;
+    scout *self = &walk->pass->scouts[thread];
+    directory_state *state = directory->state;
+    int r;
+    if (walk->names && !directory->parent) {
+        state->where = walk->outer;
+        r = walk_list_names(directory, walk->names);
+    } else if ((r = directory_admit(walk, self, directory)) > 0) {
+        r = walk_list(directory);
+    }
+    if (r < 0) {
+        target found;
+        directory_target(&found, directory);
+        target_fail(self, &found, zone_step(state->where.flags), "look at it", r);
+        directory_spoil(walk, state->due_on_leaving ? directory : directory->parent);
+    }
+}
+
+// True if the agent cannot get at more of it than before this pass.
+static bool directory_hold(const tree *walk, scout *self, target *found) {
+    if (target_load(found) < 0)
+        return false;
+    if (permissions_stance(&found->current, &walk->pass->ids) != STANCE_UNMARKED)
+        return true;
+    duty due = {.step = STEP_APPLY_ACL, .goal = GOAL_HELD};
+    return pass_takes(walk->pass, due.step) && target_settle(self, found, &due) != SETTLED_UNSAFE;
+}
+
+static void directory_leave(void *context, size_t thread, walk_directory *directory) {
+    const tree *walk = context;
+    scout *self = &walk->pass->scouts[thread];
+    const directory_state *state = directory->state;
+    if (walk->pass->request.memory->cancelled || !(state->due_on_leaving || state->unsafe))
+        return;
+    target found;
+    directory_target(&found, directory);
+    if (!state->unsafe)
+        directory_settle(walk, self, directory, &found);
+    else if (state->due_on_leaving && !directory_hold(walk, self, &found))
+        directory_spoil(walk, directory->parent);
+}
+
+static void directory_files(void *context, size_t thread, walk_directory *directory,
+                            const walk_entry *entries, size_t count) {
+    const tree *walk = context;
+    const directory_state *state = directory->state;
+    bool hostile = directory->info.mode & (S_IWGRP | S_IWOTH) & ~(S_IWGRP & ~walk->pass->ids.umask);
+    if (!tree_files_settle(&walk->pass->scouts[thread], &state->where, directory->fd,
+                           directory->path, hostile, entries, count))
+        directory_spoil(walk, directory);
+}
+
+static void directory_fail(void *context, walk_directory *parent, const char *name, int error) {
+    const tree *walk = context;
+    target found;
+    target_init(&found, parent->path, name, -1);
+    // Reporting touches only the pass, so any scout will do.
+    target_fail(walk->pass->scouts, &found,
+                zone_step(((const directory_state *)parent->state)->where.flags), "enter it",
+                error);
+    directory_spoil(walk, parent);
+}
+
+static void tree_run(tree *walk, int fd, const char *path) {
+    static const walk_visitor visitor = {sizeof(directory_state), directory_enter, directory_files,
+                                         directory_leave, directory_fail};
+    pass *self = walk->pass;
+    int r = fd < 0 ? fd : walk_run(&visitor, walk, fd, path, &self->request.memory->cancelled);
+    if (r < 0) {
+        rows_add_error(self->request.out, zone_step(walk->outer.flags), path, "enter it", r);
+        self->unsafe = true;
+    }
+}
+
+void tree_walk_zone(pass *self, int fd, const char *path, const zone *where) {
+    tree_run(&(tree){self, *where, NULL}, fd, path);
+}
+
+static void top_file_settle(pass *self, const char *top, mode_t type) {
+    auto_free char *directory = path_parent(top);
+    auto_close int fd = directory ? walk_pin(directory) : -ENOMEM;
+    if (fd < 0)
+        rows_add_error(self->request.out, STEP_APPLY_ACL, top, "look at it", fd);
+    if (fd < 0 || !tree_files_settle(self->scouts, &(zone){.root_size = strlen(directory)}, fd,
+                                     directory, true, &(walk_entry){path_name(top), 0, type}, 1))
+        self->unsafe = true;
+}
+
+void tree_walk_top(pass *self, const char *top) {
+    auto_close int fd = walk_pin(top);
+    inode info;
+    if (fd >= 0 && inode_stat(fd, "", &info) == 0 && !S_ISDIR(info.mode) &&
+        strings_contain(&self->request.policy->share, top))
+        top_file_settle(self, top, info.mode & S_IFMT);
+    else if (fd == -ENOENT)
+        rows_addf(self->request.out, STEP_APPLY_ACL, ROW_ERROR, top,
+                  "bring it back, or take it out of the declaration", "it is missing");
+    else
+        tree_run(&(tree){self, {.root_size = strlen(top)}, NULL}, fd, top);
+}
+
+// Pins `directory` and finds its zone. -ENOENT if the walk from the top would not come there.
+static int zone_descend(pass *self, const char *top, const char *directory, zone *where) {
+    auto_close int fd = walk_pin(top);
+    auto_free char *parent = NULL;
+    *where = (zone){.root_size = strlen(top)};
+    for (size_t size = strlen(top);; size += 1 + strcspn(directory + size + 1, "/")) {
+        auto_free char *path = strndup(directory, size);
+        if (!path)
+            return -ENOMEM;
+        if (parent) {
+            auto_close int above = fd_take(&fd);
+            fd = inode_pin(above, path_name(path));
+        }
+        target found;
+        target_init(&found, path, "", fd);
+        directory_state state = {0};
+        int r = fd < 0 ? fd : inode_stat(fd, "", &found.info);
+        if (r == 0 && (!S_ISDIR(found.info.mode) || found.info.uid == self->ids.agent))
+            r = -ENOENT;
+        if (r < 0 || (r = directory_classify(self, where, parent, &found, &state)) < 0)
+            return r;
+        if (state.kind != DIRECTORY_SHARED)
+            return -ENOENT;
+        *where = state.where;
+        if (!directory[size])
+            return fd_take(&fd);
+        free(parent);
+        parent = pointer_take(&path);
+    }
+}
+
+void tree_walk_entries(pass *self, const char *directory, const strings *names) {
+    const char *top = pass_top_of(self, directory);
+    tree walk = {.pass = self, .names = names};
+    auto_close int fd = top ? zone_descend(self, top, directory, &walk.outer) : -ENOENT;
+    if (fd != -ENOENT && fd != -ENOTDIR)
+        tree_run(&walk, fd, directory);
+}
