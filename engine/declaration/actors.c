@@ -30,12 +30,12 @@ static int agent_refuse(const policy *self, const char *what, failure *why) {
 }
 
 // `agent` has no name while the account does not exist.
-static bool agent_is(const policy *self, const account *agent, const account *user) {
-    return text_equal(self->agent, user->name) || (agent->name && agent->uid == user->uid);
+static bool agent_is(const account *agent, const account *user) {
+    return agent->name && agent->uid == user->uid;
 }
 
 static int agent_check(const policy *self, const account *agent, failure *why) {
-    if (agent_is(self, agent, &self->owner))
+    if (agent_is(agent, &self->owner))
         return agent_refuse(self, "the owner", why);
     if (!agent->name)
         return 0;
@@ -67,7 +67,7 @@ static int users_load(const policy *self, const account *agent, const char *key,
         int r = same ? 0 : actor_find(key, name, &user, why);
         if (r < 0)
             return r;
-        if (same || agent_is(self, agent, &user))
+        if (same || agent_is(agent, &user))
             return failure_set(why, -EINVAL, "\"%s\": \"%s\" is the agent; take it off this list",
                                key, name);
         if (uids)

@@ -3,6 +3,7 @@ declaration_library = static_library(
   'actors.c',
   'document.c',
   'draft.c',
+  'expression.c',
   'layout.c',
   'paths.c',
   'policy.c',

@@ -3,11 +3,11 @@
 #include "engine/declaration/schema.h"
 
 #include <ctype.h>
-#include <regex.h>
+#include <limits.h>
 
 #include "engine/base/cleanup.h"
-#include "engine/base/list.h"
 #include "engine/base/text.h"
+#include "engine/declaration/expression.h"
 
 enum {
     KEY_COMPARED_MAX = 64
@@ -87,11 +87,20 @@ static int member_check(place at, const char *name, json_t *value) {
     return r < 0 ? r : value_check((place){at.schema, node, key, at.why}, value);
 }
 
+// To JSON Schema, 300.0 is the integer 300.
+static bool is_whole_real(const json_t *value) {
+    double number = json_real_value(value);
+    return json_is_real(value) && number > INT_MIN && number < INT_MAX && number == (int)number;
+}
+
 static int object_check(place at, json_t *object) {
     const char *name;
     json_t *value;
     json_object_foreach(object, name, value) {
-        int r = member_check(at, name, value);
+        if (is_whole_real(value) &&
+            json_object_set_new(object, name, json_integer((int)json_real_value(value))) < 0)
+            return -ENOMEM;
+        int r = member_check(at, name, json_object_get(object, name));
         if (r < 0)
             return r;
     }
@@ -129,19 +138,9 @@ static int array_check(place at, const json_t *array) {
 
 static int string_check(place at, const char *text) {
     const char *pattern = json_string_value(keyword(at, "pattern"));
-    if (!pattern)
-        return 0;
-    regex_t compiled;
-    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
-        return -ENOMEM;
-    errno = 0; // glibc reports a lack of memory as no match
-    int result = regexec(&compiled, text, 0, NULL, 0);
-    bool starved = errno == ENOMEM;
-    regfree(&compiled);
-    if (result == 0)
-        return 0;
-    if (starved || result != REG_NOMATCH)
-        return -ENOMEM;
+    if (!pattern || expression_matches(pattern, text))
+        return range_check(at, (json_int_t)strlen(text), "minLength", "maxLength",
+                           "have a length of");
     return failure_set(at.why, -EINVAL, "\"%s\" is \"%.200s\", but must be %s", at.key, text,
                        json_string_value(keyword(at, "title")));
 }

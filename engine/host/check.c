@@ -37,10 +37,12 @@ static void subordinates_check(const account *agent, rows *out) {
 static void agent_check(const policy *declared, rows *out) {
     auto_account account agent = {0};
     int r = account_by_name(declared->agent, &agent);
-    if (r < 0 && r != -ENOENT)
-        rows_add_error(out, STEP_HOST, declared->agent, "look it up", r);
-    if (r < 0)
+    if (r == -ENOENT && host_lists_user(declared->agent) == 0)
         return;
+    if (r < 0) {
+        rows_add_error(out, STEP_HOST, declared->agent, "look it up", r == -ENOENT ? -EIO : r);
+        return;
+    }
     verdict_add(out, agent.name, agent.uid != 0 && agent.uid != declared->owner.uid,
                 "the agent is neither root nor the owner",
                 agent.uid == 0 ? "the agent is root" : "the agent has the owner's uid",

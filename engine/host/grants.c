@@ -7,6 +7,7 @@
 #include "engine/base/text.h"
 #include "engine/host/rules.h"
 #include "engine/host/sudo.h"
+#include "engine/platform/host.h"
 #include "engine/platform/login.h"
 
 // The files whose names match `pattern`, `depth` levels below `path`.
@@ -111,36 +112,43 @@ static void sudo_check(const char *user, const identity *agent, rows *out) {
         rows_addf(out, STEP_HOST, ROW_OK, user, NULL, "the agent has no sudo grant");
 }
 
-// Adds the group's spellings, and a row if it is root-like, which gives 1.
-static int group_check(const account *agent, gid_t gid, strings *spellings, rows *out) {
-    auto_free char *name = NULL, *number = text_format("%u", gid);
-    int r = number ? login_group_name(gid, &name) : -ENOMEM;
-    if (r < 0 && r != -ENOENT)
-        return r;
-    if (strings_add(spellings, number) < 0 || (name && strings_add(spellings, name) < 0))
-        return -ENOMEM;
-    if (gid != 0 && !(name && login_group_is_privileged(name)))
-        return 0;
-    const char *shown = name ? name : number;
-    auto_free char *word = text_shell_word(shown);
+// Adds a name and a gid for each group. A group without a name goes by its gid.
+static int groups_list(const account *agent, strings *pairs) {
+    int r = host_local_groups(agent, pairs);
+    for (size_t i = 0; r == 0 && i < agent->group_count; i++) {
+        auto_free char *name = NULL, *number = text_format("%u", agent->groups[i]);
+        if (!number)
+            return -ENOMEM;
+        if (strings_contain(pairs, number))
+            continue;
+        r = login_group_name(agent->groups[i], &name);
+        if ((r == 0 || r == -ENOENT) && (r = strings_add(pairs, name ? name : number)) == 0)
+            r = strings_add(pairs, number);
+    }
+    return r;
+}
+
+static bool group_passes(const account *agent, const char *name, gid_t gid, rows *out) {
+    if (gid != 0 && !login_group_is_privileged(name))
+        return true;
+    auto_free char *word = text_shell_word(name);
     auto_free char *removal = word ? text_format("sudo gpasswd -d %s %s", agent->name, word) : NULL;
     rows_addf(out, STEP_HOST, ROW_DRIFT, agent->name,
               gid == agent->gid ? "isolation apply" : removal,
-              "the agent is in the root-like group %s", shown);
-    return 1;
+              "the agent is in the root-like group %s", name);
+    return false;
 }
 
-static int groups_check(const account *agent, strings *spellings, rows *out) {
-    bool privileged = false;
-    for (size_t i = 0; i < agent->group_count; i++) {
-        int r = group_check(agent, agent->groups[i], spellings, out);
-        if (r < 0)
-            return r;
-        privileged |= r > 0;
+static int groups_check(const account *agent, strings *pairs, rows *out) {
+    int r = groups_list(agent, pairs);
+    bool passes = r == 0;
+    for (size_t i = 0; r == 0 && i < pairs->count; i += 2) {
+        gid_t gid = (gid_t)strtoul(pairs->items[i + 1], NULL, 10);
+        passes &= group_passes(agent, pairs->items[i], gid, out);
     }
-    if (!privileged)
+    if (passes)
         rows_addf(out, STEP_HOST, ROW_OK, agent->name, NULL, "the agent is in no root-like group");
-    return 0;
+    return r;
 }
 
 void grants_check(const account *agent, rows *out) {

@@ -120,7 +120,8 @@ static int stamp_take(const question *asked, const strings *inputs, int64_t now,
 static bool answer_holds(const answer *self, const question *asked, int64_t now) {
     auto_buffer buffer stamp = {0};
     return self->inputs.count > 0 && stamp_take(asked, &self->inputs, now, &stamp) == 0 &&
-           stamp.size == self->stamp.size && memcmp(stamp.data, self->stamp.data, stamp.size) == 0;
+           stamp.data && self->stamp.data && stamp.size == self->stamp.size &&
+           memcmp(stamp.data, self->stamp.data, stamp.size) == 0;
 }
 
 // `now` lies before any input was read, so one that changed meanwhile cannot be stamped.

@@ -21,6 +21,12 @@ int host_has_subordinates(const account *agent);
 int host_protects_hard_links(void);
 extern const char host_hard_link_setting[], host_hard_link_fix[];
 
+// The name service takes a file that it failed to read for one without the entry. These two read
+// the local files themselves, so that such a failure cannot hide anything.
+int host_lists_user(const char *name);
+// Adds the name and then the gid, in decimal, of each local group that the user is in.
+int host_local_groups(const account *user, strings *out);
+
 // The sources that the name service consults for a database; none if it has no line for it.
 int host_name_sources(const char *database, strings *out);
 extern const char host_name_service_file[];

@@ -79,14 +79,40 @@ static int table_read(const char *path, buffer *out) {
     return r == -ENOENT ? 0 : r;
 }
 
-// A line starts with a name or a uid.
-static int table_lists(const char *path, const account *user) {
+// Whether a line starts with the name or, if given, the number.
+static int table_holds(const char *path, const char *name, const char *number) {
     auto_buffer buffer table = {0};
-    auto_free char *uid = text_format("%u", user->uid);
-    int r = uid ? table_read(path, &table) : -ENOMEM;
+    int r = table_read(path, &table);
     for (char *rest = table.data, *line; r == 0 && (line = strsep(&rest, "\n"));) {
         const char *holder = strsep(&line, ":");
-        r = line && (text_equal(holder, user->name) || text_equal(holder, uid));
+        r = line && (text_equal(holder, name) || (number && text_equal(holder, number)));
+    }
+    return r;
+}
+
+static int table_lists(const char *path, const account *user) {
+    auto_free char *uid = text_format("%u", user->uid);
+    return uid ? table_holds(path, user->name, uid) : -ENOMEM;
+}
+
+int host_lists_user(const char *name) {
+    return table_holds("/etc/passwd", name, NULL);
+}
+
+int host_local_groups(const account *user, strings *out) {
+    auto_buffer buffer table = {0};
+    int r = table_read("/etc/group", &table);
+    for (char *rest = table.data, *line; r == 0 && (line = strsep(&rest, "\n"));) {
+        const char *name = strsep(&line, ":");
+        strsep(&line, ":");
+        const char *gid = strsep(&line, ":");
+        if (!gid || !gid[0] || name[0] == '#')
+            continue;
+        bool member = account_in_group(user, (gid_t)strtoul(gid, NULL, 10));
+        for (const char *listed; !member && (listed = strsep(&line, ", "));)
+            member = text_equal(listed, user->name);
+        if (member && (r = strings_add(out, name)) == 0)
+            r = strings_add(out, gid);
     }
     return r;
 }
