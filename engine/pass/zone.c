@@ -1,5 +1,7 @@
 #include "engine/pass/zone.h"
 
+#include <limits.h>
+
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
 
@@ -11,11 +13,36 @@ static bool is_one_of(const char *name, const char *const *names) {
 
 #define IS_ONE_OF(name, ...) is_one_of(name, (const char *const[]){__VA_ARGS__, NULL})
 
-static bool name_is_secret(const policy *rules, const char *directory, size_t root_size,
+static bool name_is_listed(const policy *rules, const char *directory, size_t root_size,
                            const char *name) {
     return globs_match(&rules->secret_names, directory, root_size, name) &&
            !globs_match(&rules->secret_exceptions, directory, root_size, name) &&
            !globs_match(&rules->secret_allow, directory, root_size, name);
+}
+
+// What editors and patch leave beside a file holds the same as the file.
+static bool name_undecorate(const char *name, char plain[NAME_MAX + 1]) {
+    static const struct {
+        const char *prefix, *suffix;
+    } decorations[] = {{"", "~"},    {"#", "#"},   {".", ".swp"}, {".", ".swo"},
+                       {"", ".bak"}, {"", ".old"}, {"", ".orig"}, {"", ".save"}};
+    size_t size = strlen(name);
+    for (size_t i = 0; i < COUNT_OF(decorations); i++) {
+        size_t before = strlen(decorations[i].prefix), after = strlen(decorations[i].suffix);
+        if (size > before + after && size <= NAME_MAX && text_after(name, decorations[i].prefix) &&
+            text_equal(name + size - after, decorations[i].suffix)) {
+            *stpncpy(plain, name + before, size - before - after) = '\0';
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool name_is_secret(const policy *rules, const char *directory, size_t root_size,
+                           const char *name) {
+    char plain[NAME_MAX + 1];
+    return name_is_listed(rules, directory, root_size, name) ||
+           (name_undecorate(name, plain) && name_is_listed(rules, directory, root_size, plain));
 }
 
 unsigned zone_flags_of(const pass *self, const zone *outer, const char *directory, const char *name,
