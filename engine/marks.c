@@ -110,6 +110,8 @@ int marks_set(marks *self, mark_key key, mark set) {
 
 static void shard_age(shard *self) {
     size_t fresh = 0;
+    if (self->capacity == 0)
+        return;
     for (size_t i = 0; i < self->capacity; i++)
         fresh += (self->slots[i] & FRESH) != 0;
     // Without memory the stale marks stay until next time.

@@ -39,5 +39,6 @@ static inline int fd_take(int *fd) {
 // The last call's failure as a negative errno, never 0.
 static inline int last_error(void) {
     int error = errno;
-    return error > 0 ? -error : -EIO;
+    int negative = -error;
+    return negative < 0 ? negative : -EIO;
 }

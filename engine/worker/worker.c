@@ -25,8 +25,10 @@ struct worker {
 
 int worker_start(const char *user, worker **out) {
     auto_free worker *self = calloc(1, sizeof *self);
+    if (!self)
+        return -ENOMEM;
     auto_close int ours = -1, theirs = -1;
-    int r = self ? process_socket_pair(&ours, &theirs) : -ENOMEM;
+    int r = process_socket_pair(&ours, &theirs);
     if (r < 0)
         return r;
     const struct timeval patience = {.tv_sec = ANSWER_SECONDS};

@@ -117,12 +117,12 @@ static void access_shape(permissions *self, const inode *info, const boundary_id
                          access_goal goal) {
     bool owners = info->uid == ids->owner;
     unsigned other = rights_of(self, LIST_ACCESS, TAG_OTHER, 0);
-    if (goal == GOAL_OPENED)
-        mask_raise(self, rights_to_read(info));
-    else if (goal == GOAL_PASSAGE)
+    // On another's inode the owner lives on the other bits, so those cannot carry a refusal.
+    bool needs_mask = !owners && other != 0 && mask_of(self, LIST_ACCESS) == 0;
+    if (goal == GOAL_PASSAGE)
         mask_raise(self, MAY_EXECUTE);
-    else if (!owners && other != 0 && mask_of(self, LIST_ACCESS) == 0)
-        mask_raise(self, rights_to_read(info)); // the owner needs the other bits of this one
+    else if (goal == GOAL_OPENED || needs_mask)
+        mask_raise(self, rights_to_read(info));
     unsigned rights = agent_rights(self, info, ids, goal);
     agent_set(self, LIST_ACCESS, ids, rights);
 
