@@ -7,7 +7,9 @@
 
 #include "attest/key.h"
 
-enum { ATTEST_NONCE_SIZE = 33 };
+enum {
+    ATTEST_NONCE_SIZE = 33
+};
 
 void attest_nonce_new(char nonce[ATTEST_NONCE_SIZE]);
 // 16 to 128 characters of the base64url alphabet.

@@ -10,6 +10,7 @@ base_library = static_library(
   'base/log.c',
   'base/text.c',
   'platform' / platform / 'fs.c',
+  'platform' / platform / 'peer.c',
   'platform' / platform / 'process.c',
   'rows.c',
   'walk.c',
