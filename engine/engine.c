@@ -88,15 +88,6 @@ engine_state engine_observe(engine *self) {
                           self->memory->entries};
 }
 
-// No step may open a directory without those that close what is in it.
-static step_set steps_complete(step_set steps) {
-    if (steps & STEP_BIT(STEP_APPLY_ACL))
-        steps |= STEP_BIT(STEP_DENY_CONTROL);
-    if (steps & STEP_BIT(STEP_DENY_CONTROL))
-        steps |= STEP_BIT(STEP_DENY_SECRETS);
-    return steps;
-}
-
 static int steps_take(const pass_request *request, failure *why) {
     bool fix = request->mode == PASS_FIX;
     host_provision(request->policy, fix, request->out);

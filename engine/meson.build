@@ -51,6 +51,7 @@ engine_library = static_library(
   'pass/zone.c',
   'platform' / platform / 'acl_io.c',
   'platform' / platform / 'acl_shape.c',
+  'platform' / platform / 'boot.c',
   'platform' / platform / 'inquiry.c',
   'platform' / platform / 'probe.c',
   'worker/worker.c',

@@ -19,6 +19,15 @@ struct rows {
     size_t count, capacity;
 };
 
+// No step may open a directory without those that close what is in it.
+step_set steps_complete(step_set steps) {
+    if (steps & STEP_BIT(STEP_APPLY_ACL))
+        steps |= STEP_BIT(STEP_DENY_CONTROL);
+    if (steps & STEP_BIT(STEP_DENY_CONTROL))
+        steps |= STEP_BIT(STEP_DENY_SECRETS);
+    return steps | STEP_BIT(STEP_PROVISION);
+}
+
 const char *step_name(step_id step) {
     static const char *const names[STEP_COUNT] = {
         [STEP_PROVISION] = "provision",

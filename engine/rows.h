@@ -21,6 +21,10 @@ typedef unsigned step_set;
     (STEP_BIT(STEP_PROVISION) | STEP_BIT(STEP_APPLY_ACL) | STEP_BIT(STEP_DENY_SECRETS) | \
      STEP_BIT(STEP_DENY_CONTROL))
 
+#define STEPS_DEFAULT STEPS_BOUNDARY
+
+// Adds the steps without which these would be unsafe.
+step_set steps_complete(step_set steps);
 const char *step_name(step_id step);
 // Finds a step that can be applied.
 bool step_parse(const char *name, step_id *out);

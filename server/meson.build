@@ -1,0 +1,18 @@
+microhttpd = dependency('libmicrohttpd', version: '>=0.9.71')
+
+executable(
+  'isolationd',
+  'http.c',
+  'main.c',
+  'quota.c',
+  'request.c',
+  'routes.c',
+  'routes/boundary.c',
+  'routes/status.c',
+  'sequence.c',
+  'signer.c',
+  'socket.c',
+  embed.process('../openapi/openapi.json'),
+  dependencies: [engine, attest, microhttpd],
+  install: true,
+)

@@ -7,6 +7,12 @@
 
 #include "engine/base/cleanup.h"
 
+bool text_is_one_of(const char *text, const char *const *choices) {
+    while (*choices && !text_equal(text, *choices))
+        choices++;
+    return *choices;
+}
+
 const char *text_after(const char *text, const char *prefix) {
     size_t size = strlen(prefix);
     return strncmp(text, prefix, size) == 0 ? text + size : NULL;

@@ -9,6 +9,10 @@ static inline bool text_equal(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }
 
+// `choices` ends with NULL.
+bool text_is_one_of(const char *text, const char *const *choices);
+#define TEXT_IS_ONE_OF(text, ...) text_is_one_of(text, (const char *const[]){__VA_ARGS__, NULL})
+
 // What follows `prefix` in `text`, or NULL.
 const char *text_after(const char *text, const char *prefix);
 char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2)));

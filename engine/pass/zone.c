@@ -5,14 +5,6 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
 
-static bool is_one_of(const char *name, const char *const *names) {
-    while (*names && !text_equal(name, *names))
-        names++;
-    return *names;
-}
-
-#define IS_ONE_OF(name, ...) is_one_of(name, (const char *const[]){__VA_ARGS__, NULL})
-
 static bool name_is_listed(const policy *rules, const char *directory, size_t root_size,
                            const char *name) {
     return globs_match(&rules->secret_names, directory, root_size, name) &&
@@ -52,7 +44,7 @@ unsigned zone_flags_of(const pass *self, const zone *outer, const char *director
     if (flags & (ZONE_OPAQUE | ZONE_VAULT))
         return flags;
     if (is_directory && outer->flags & ZONE_GIT_TOP &&
-        IS_ONE_OF(name, "objects", "refs", "logs", "reftable", "lfs"))
+        TEXT_IS_ONE_OF(name, "objects", "refs", "logs", "reftable", "lfs"))
         return flags | ZONE_OPAQUE;
     if (is_directory && text_equal(name, ".git"))
         return flags | ZONE_CONTROL | ZONE_STORE | ZONE_GIT_TOP;
@@ -92,13 +84,13 @@ pointer_kind zone_pointer_kind(const zone *outer, const char *directory, const c
         return POINTER_GIT_FILE;
     if (!(outer->flags & ZONE_STORE))
         return POINTER_CONTROL;
-    if (outer->flags & ZONE_GIT_TOP && IS_ONE_OF(name, "config", "config.worktree"))
+    if (outer->flags & ZONE_GIT_TOP && TEXT_IS_ONE_OF(name, "config", "config.worktree"))
         return POINTER_GIT_CONFIG;
     if (outer->flags & ZONE_OPAQUE)
         return text_equal(name, "alternates") && text_equal(path_name(directory), "info")
                    ? POINTER_ALTERNATES
                    : POINTER_CONTROL;
-    bool names_store = IS_ONE_OF(name, "commondir", "git_target") ||
+    bool names_store = TEXT_IS_ONE_OF(name, "commondir", "git_target") ||
                        (text_equal(name, "repo") && text_equal(path_name(directory), ".jj"));
     return names_store ? POINTER_STORE_FILE : POINTER_CONTROL;
 }

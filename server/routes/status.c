@@ -1,0 +1,54 @@
+// The routes that answer from memory.
+
+#include <string.h>
+
+#include "engine/base/cleanup.h"
+#include "engine/base/clock.h"
+#include "server/routes/handlers.h"
+
+extern const char embedded_openapi[];
+
+static json_t *status_new(service *shared) {
+    auto_policy policy *rules = engine_policy(shared->engine);
+    engine_state state = engine_observe(shared->engine);
+    json_t *running = state.running ? json_pack("{ss sI}", "kind", state.running, "entries",
+                                                (json_int_t)state.entries)
+                                    : json_null();
+    json_auto_t *status = json_pack("{sb so so}", "applied", state.applied, "running", running,
+                                    "last", signer_latest(shared->signer));
+    return host_describe(status, rules) < 0 ? NULL : json_incref(status);
+}
+
+// Building it takes several times as long as sending it, so callers within a millisecond share
+// one. Only the connection thread comes here.
+int status_get(request *self, failure *why) {
+    (void)why;
+    service *shared = self->service;
+    int64_t now = clock_now(CLOCK_MONOTONIC);
+    size_t reports = signer_count(shared->signer);
+    if (!shared->status.text || now - shared->status.at > MILLISECOND ||
+        reports != shared->status.reports) {
+        json_auto_t *status = status_new(shared);
+        free(shared->status.text);
+        shared->status.text = json_dumps(status, JSON_COMPACT);
+        shared->status.at = now;
+        shared->status.reports = reports;
+    }
+    return request_answer(self, "application/json",
+                          shared->status.text ? strdup(shared->status.text) : NULL);
+}
+
+int key_get(request *self, failure *why) {
+    (void)why;
+    attest_public_key key = signer_public_key(self->service->signer);
+    char id[ATTEST_KEY_ID_SIZE], pem[ATTEST_PUBLIC_PEM_SIZE];
+    attest_public_key_id(&key, id);
+    attest_public_key_pem(&key, pem);
+    return request_answer_json(
+        self, json_pack("{ss ss ss}", "keyid", id, "algorithm", "ed25519", "pem", pem));
+}
+
+int openapi_get(request *self, failure *why) {
+    (void)why;
+    return request_answer(self, "application/json", strdup(embedded_openapi));
+}
