@@ -1,0 +1,117 @@
+#include "cli/expectation.h"
+
+#include <ctype.h>
+
+#include "cli/report.h"
+#include "engine/base/cleanup.h"
+#include "engine/base/file.h"
+#include "engine/base/text.h"
+
+enum {
+    KEY_FILE_MOST = 65536
+};
+
+const cli_option option_key = {
+    .name = "key", .value = "PEM", .help = "a file with a public key to trust", .repeats = true};
+const cli_option option_kind = {
+    .name = "kind", .value = "KIND", .help = "the kind of report (witness)"};
+const cli_option option_expected_nonce = {
+    .name = "nonce", .value = "NONCE", .help = "the challenge that it must carry"};
+const cli_option option_max_age = {
+    .name = "max-age", .value = "AGE", .help = "how old it may be: seconds, or 90s, 5m, 2h, 1d"};
+const cli_option option_covers = {
+    .name = "covers", .value = "PATH", .help = "a path that must lie in a root", .repeats = true};
+const cli_option option_policy = {
+    .name = "policy", .value = "DIGEST", .help = "the digest that the declaration must have"};
+const cli_option option_strict = {.name = "strict", .help = "fail on a warning too"};
+
+static int key_read(const char *path, attest_public_key *out, failure *why) {
+    auto_buffer buffer pem = {0};
+    int r = file_read(path, KEY_FILE_MOST, &pem);
+    if (r < 0 && r != -EFBIG)
+        return failure_set(why, r, "cannot read the key %s: %s", path, strerror(-r));
+    if (r < 0 || attest_public_key_parse(pem.data, pem.size, out) < 0)
+        return failure_set(
+            why, -EBADMSG,
+            "%s is no Ed25519 public key in PEM form; use the host's " PUBLIC_KEY_NAME
+            ", or what 'isolation key show' prints there",
+            path);
+    return 0;
+}
+
+static int keys_read(const invocation *call, expectation *self, failure *why) {
+    auto_strings strings paths = {0};
+    int r = option_values(call, &option_key, &paths);
+    if (r < 0)
+        return r;
+    if (paths.count == 0)
+        return failure_set(why, -EINVAL,
+                           "verify needs --key PEM, such as the " PUBLIC_KEY_NAME " beside %s",
+                           call->where.config);
+    self->keys = calloc(paths.count, sizeof *self->keys);
+    if (!self->keys)
+        return -ENOMEM;
+    for (size_t i = 0; r == 0 && i < paths.count; i++)
+        r = key_read(paths.items[i], &self->keys[i], why);
+    self->demands.keys = self->keys;
+    self->demands.key_count = paths.count;
+    return r;
+}
+
+static int covers_read(const invocation *call, expectation *self, failure *why) {
+    int r = option_values(call, &option_covers, &self->covers);
+    if (r < 0)
+        return r;
+    // The report may be another host's, so nothing here can say what a relative path means.
+    strings_foreach(path, &self->covers) {
+        if (path[0] != '/')
+            return failure_set(why, -EINVAL, "--covers needs an absolute path, not '%s'", path);
+    }
+    self->demands.covers = (const char *const *)self->covers.items;
+    self->demands.covers_count = self->covers.count;
+    return 0;
+}
+
+static int age_parse(const char *text, time_t *out, failure *why) {
+    static const struct {
+        const char *suffix;
+        time_t seconds;
+    } units[] = {{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
+    char *suffix;
+    errno = 0;
+    long long count = strtoll(text, &suffix, 10);
+    for (size_t i = 0; isdigit((unsigned char)text[0]) && i < COUNT_OF(units); i++) {
+        if (!text_equal(suffix, units[i].suffix))
+            continue;
+        if (errno == ERANGE || __builtin_mul_overflow(count, units[i].seconds, out))
+            return failure_set(why, -ERANGE, "--max-age %s is too large", text);
+        return 0;
+    }
+    return failure_set(why, -EINVAL,
+                       "--max-age needs a whole number of seconds, or one with s, m, h or d, "
+                       "such as 5m, not '%s'",
+                       text);
+}
+
+int expectation_read(const invocation *call, expectation *self, failure *why) {
+    const char *kind = option_value(call, &option_kind), *age = option_value(call, &option_max_age);
+    self->demands = (attest_expectation){
+        .kind = kind ? kind : "witness",
+        .nonce = option_value(call, &option_expected_nonce),
+        .max_age = -1,
+        .policy = option_value(call, &option_policy),
+        .strict = option_given(call, &option_strict),
+    };
+    int r = report_check_nonce(self->demands.nonce, why);
+    if (r == 0 && age)
+        r = age_parse(age, &self->demands.max_age, why);
+    if (r == 0)
+        r = covers_read(call, self, why);
+    return r < 0 ? r : keys_read(call, self, why);
+}
+
+void expectation_clear(expectation *self) {
+    free(self->keys);
+    strings_clear(&self->covers);
+    *self = (expectation){0};
+}
