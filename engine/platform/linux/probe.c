@@ -29,7 +29,7 @@ static int remove_try(int directory, const char *name, bool is_directory) {
                         : outcome(unlinkat(directory, name, AT_REMOVEDIR), ENOTDIR);
 }
 
-int probe_try(probe_kind kind, int directory, const char *name) {
+static int entry_try(probe_kind kind, int directory, const char *name) {
     inode info;
     int r = inode_stat(directory, name, &info);
     if (r < 0)
@@ -50,4 +50,15 @@ int probe_try(probe_kind kind, int directory, const char *name) {
         // A real chmod would move the ctime. It is allowed to the inode's owner and nobody else.
         return info.uid == geteuid();
     }
+}
+
+int probe_try(probe_kind kind, int directory, const char *name) {
+    int r = entry_try(kind, directory, name);
+    // A read-only mount answers before the permission check does. That counts only where no ACL
+    // could allow writing, since another mount may show the same inode.
+    inode info;
+    if (r == -EROFS && inode_stat(directory, kind == PROBE_REMOVE ? "" : name, &info) == 0 &&
+        info.uid != geteuid() && !(info.mode & (S_IWGRP | S_IWOTH)))
+        return 0;
+    return r;
 }
