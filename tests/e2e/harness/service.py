@@ -1,10 +1,10 @@
 """The isolationd under test."""
 
 import signal
-import socket
 import subprocess
 from pathlib import Path
 
+from .reports import request
 from .waiting import wait_until
 
 CONFIG = Path("/etc/isolation/host.json")
@@ -34,12 +34,12 @@ class Service:
         return self._log.read_text(errors="backslashreplace")
 
     def start(self, *arguments, wrapper=()):
-        """Returns once it listens. `wrapper` is a command to run it under, such as prlimit."""
+        """Returns once it answers. `wrapper` is a command to run it under, such as prlimit."""
         assert self.process is None
         with self._log.open("a") as log:
             self.process = self._root.spawn(*wrapper, "isolationd", *self.arguments, *arguments,
                                             stdout=log, stderr=log)
-        wait_until(self._listening, "the service's socket")
+        wait_until(self._answering, "the service")
 
     def refusal(self):
         """Starts it where it must refuse to, and returns what it said."""
@@ -78,7 +78,9 @@ class Service:
         except subprocess.TimeoutExpired:
             return "it did not stop"
 
-    def _listening(self):
+    def _answering(self):
         assert self.process.poll() is None, self.log
-        with socket.socket(socket.AF_UNIX) as client:
-            return client.connect_ex(str(self.socket)) == 0
+        try:
+            return request(self.socket, "GET", "/status", None).status == 200
+        except (FileNotFoundError, ConnectionError):
+            return False
