@@ -97,14 +97,6 @@ static int steps_take(const pass_request *request, failure *why) {
     return pass_run(request, why);
 }
 
-static int attempt_run(const pass_request *request, failure *why) {
-    int r = pass_run(request, why);
-    if (r == -ENOENT)
-        rows_addf(request->out, STEP_PROVISION, ROW_ERROR, request->policy->agent,
-                  "isolation apply", "%s, so nothing was tried", why->text);
-    return r == -ENOENT ? 0 : r;
-}
-
 static int job_run(engine *self, const engine_job *job, const policy *rules, rows *out,
                    failure *why) {
     pass_request request = {self->memory, rules, PASS_OBSERVE, STEPS_ALL, job->full, out};
@@ -113,7 +105,7 @@ static int job_run(engine *self, const engine_job *job, const policy *rules, row
         return revert_all(self->memory, out, why);
     case JOB_ATTEMPT:
         request.mode = PASS_PROBE;
-        return attempt_run(&request, why);
+        return pass_run(&request, why);
     case JOB_WITNESS:
         host_check(rules, self->where, out);
         return steps_take(&request, why);

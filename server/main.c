@@ -119,31 +119,33 @@ static void signals_serve(service *self) {
     }
 }
 
-static int service_serve(service *self, int *listener, failure *why) {
-    http_server *server;
-    int r = engine_open(&self->where, &self->engine, why);
-    if (r < 0 || (r = http_start(self, fd_take(listener), &server, why)) < 0)
+// The socket comes last, so whoever finds it finds a service that has started.
+static int service_serve(service *self, failure *why) {
+    int listener, r = socket_listen(self->where.socket, &listener, why);
+    if (r < 0)
         return r;
-    log_line("isolationd: listening on %s", self->where.socket);
-    signals_serve(self);
-    engine_cancel(self->engine);
-    http_stop(server);
-    return 0;
+    http_server *server;
+    if ((r = http_start(self, listener, &server, why)) == 0) {
+        log_line("isolationd: listening on %s", self->where.socket);
+        signals_serve(self);
+        engine_cancel(self->engine);
+        http_stop(server);
+    }
+    unlink(self->where.socket);
+    return r;
 }
 
 static int service_run(service *self, failure *why) {
     auto_policy policy *checked = NULL; // before anything is made
-    auto_close int lock = -1, listener = -1;
+    auto_close int lock = -1;
     int r = process_prepare(why);
     if (r < 0 || (r = policy_load(self->where.config, &checked, why)) < 0 ||
         (r = state_lock(self->where.state, &lock, why)) < 0 ||
         (r = signer_open(&self->where, &self->signer, why)) < 0)
         return r;
     policy_release(&checked);
-    if ((r = socket_listen(self->where.socket, &listener, why)) == 0) {
-        r = service_serve(self, &listener, why);
-        unlink(self->where.socket);
-    }
+    if ((r = engine_open(&self->where, &self->engine, why)) == 0)
+        r = service_serve(self, why);
     engine_close(self->engine);
     signer_close(self->signer);
     free(self->status.text);

@@ -49,11 +49,11 @@ static int identities_load(pass *self, failure *why) {
     if (r == -ENOENT && self->request.mode == PASS_OBSERVE)
         return 0;
     if (r == -ENOENT)
-        return failure_set(why, r, "the agent or its group does not exist");
+        return failure_set(why, -ESRCH, "the agent or its group does not exist");
     if (r < 0)
         return failure_set(why, r, "cannot look up the agent: %s", strerror(-r));
     if (self->agent.uid == 0 || self->agent.uid == rules->owner.uid)
-        return failure_set(why, -EINVAL, "the agent, %s, is root or the owner", rules->agent);
+        return failure_set(why, -ESRCH, "the agent is root or the owner");
     return 0;
 }
 
@@ -158,7 +158,7 @@ static bool paths_guard(pass *self, const strings *paths) {
     bool sound = true;
     strings_foreach(path, paths) {
         auto_trail trail_end end = {.fd = -1};
-        int r = trail_follow(self, path, true, NULL, &end);
+        int r = trail_follow(self, path, NULL, &end);
         if (r < 0 && r != -ENOENT && r != -EPERM)
             rows_add_error(self->request.out, STEP_DENY_CONTROL, path, "follow it", r);
         sound &= r == 0 || r == -ENOENT;
@@ -248,6 +248,12 @@ int pass_run(const pass_request *request, failure *why) {
     if (r == 0) {
         pass_take_steps(&self);
         pass_conclude(&self);
+    }
+    if (r == -ESRCH) {
+        rows_addf(request->out, STEP_PROVISION, ROW_ERROR, request->policy->agent,
+                  "give the agent an account of its own, with isolation apply",
+                  "%s, so the trees were not looked at", why->text);
+        r = 0;
     }
     pass_close(&self);
     return r;

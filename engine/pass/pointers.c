@@ -152,7 +152,7 @@ static void control_protect(pass *self, const struct pointer *followed, const tr
 static int pointer_follow(pass *self, const struct pointer *followed) {
     bool secret = followed->kind >= POINTER_SECRET;
     auto_trail trail_end end = {.fd = -1};
-    int r = trail_follow(self, followed->path, !secret, followed->origin, &end);
+    int r = trail_follow(self, followed->path, followed->origin, &end);
     if (r == -ENOENT && followed->kind == POINTER_VAULT && pass_takes(self, STEP_DENY_SECRETS))
         rows_addf(self->request.out, STEP_DENY_SECRETS, ROW_WARN, followed->path,
                   "create it, or correct the declaration", "it is declared secret, and is missing");

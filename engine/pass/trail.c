@@ -13,7 +13,6 @@ enum {
 
 typedef struct {
     pass *pass;
-    bool guarded;
     const char *origin;
     trail_end at;
     size_t closed_size; // of the path of the directory that keeps the agent out, or 0
@@ -60,7 +59,7 @@ static int directory_pass(trail *self, bool has_entry) {
     }
     // In a sticky directory the agent can add names, but not replace one that is there.
     bool sticks = has_entry && self->at.info.mode & S_ISVTX;
-    if (!self->guarded || !pass_first_sight(shared, sticks ? "sticky" : "above", path))
+    if (!pass_first_sight(shared, sticks ? "sticky" : "above", path))
         return 0;
     target found;
     target_init(&found, path, "", self->at.fd);
@@ -87,8 +86,7 @@ static int trail_step(trail *self, const char *name, char **link) {
     if (r < 0 || (r = absent ? -ENOENT : inode_stat(fd, "", &found.info)) < 0)
         return r;
     if (found.info.uid == self->pass->ids.agent) {
-        target_intruded(self->pass->scouts, &found,
-                        self->guarded ? STEP_DENY_CONTROL : STEP_DENY_SECRETS);
+        target_intruded(self->pass->scouts, &found, STEP_DENY_CONTROL);
         return -EPERM;
     }
     if (!S_ISLNK(found.info.mode))
@@ -114,8 +112,8 @@ static int trail_walk(trail *self, const char *path) {
     return r;
 }
 
-int trail_follow(pass *self, const char *path, bool guarded, const char *origin, trail_end *out) {
-    trail way_there = {self, guarded, origin, .at.fd = -1};
+int trail_follow(pass *self, const char *path, const char *origin, trail_end *out) {
+    trail way_there = {self, origin, .at.fd = -1};
     int r = trail_walk(&way_there, path);
     if (r < 0) {
         trail_end_clear(&way_there.at);

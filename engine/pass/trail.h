@@ -10,9 +10,9 @@ typedef struct {
     bool closed; // a directory above it keeps the agent out
 } trail_end;
 
-// With `guarded`, each directory on the way is a control target, since whoever can write it can
-// make the path lead elsewhere. -ENOENT if the path leads nowhere, and -EPERM through something
-// of the agent's; neither needs a further row.
-int trail_follow(pass *self, const char *path, bool guarded, const char *origin, trail_end *out);
+// Each directory on the way is a control target, since whoever can write it can make the path
+// lead elsewhere. -ENOENT if the path leads nowhere, and -EPERM through something of the agent's;
+// neither needs a further row.
+int trail_follow(pass *self, const char *path, const char *origin, trail_end *out);
 void trail_end_clear(trail_end *self);
 #define auto_trail __attribute__((cleanup(trail_end_clear)))
