@@ -38,13 +38,12 @@ def test_in_json(host, odd, command):
 
 @pytest.mark.parametrize("command", ["witness", "attempt", "plan", "apply"])
 def test_on_a_terminal(host, odd, command):
-    _, shown = host.owner.on_terminal("isolation", command, *["--all"] * (command == "apply"))
+    _, shown = host.owner.on_terminal("isolation", command, "--all")
     text = shown.decode("utf-8")
     for raw in ("\x1b]", "\x07", "\u009b", "\nforged"):
         assert raw not in text
     assert "\x1b]" not in host.service.log
-    if command != "apply":
-        assert "two words" in text and "résumé" in text and "forged row" in text
+    assert "two words" in text and "résumé" in text and "forged row" in text
 
 
 def test_revert(host, odd):

@@ -78,9 +78,9 @@ def test_the_owners_work_goes_on(host):
     assert [path for path in files if os.stat(path).st_mode & 0o111] == executable
     owner.run(script)
     owner.run("ssh-keygen", "-y", "-f", key)
-    for new in (host.home / ".ssh/id_new", app / "id_new"):
-        owner.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", new)
-        owner.run("ssh-keygen", "-y", "-f", new)
+    new = host.home / ".ssh/id_new"  # under a root, ssh-keygen's own umask is ignored
+    owner.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", new)
+    owner.run("ssh-keygen", "-y", "-f", new)
     repos.commit(owner, app, {"new.txt": "new\n"})
     owner.git(app, "gc", "-q")
     owner.git(app, "fsck")

@@ -32,7 +32,7 @@ as() {
 show() {
     local status=0
     printf '\n%s%s$%s %s\n' "$dim" "$1" "$plain" "$2"
-    as "$1" bash -c "$2" || status=$?
+    as "$1" bash -o pipefail -c "$2" || status=$?
     ((status == ${3:-0})) || surprise "it exited with $status"
 }
 
@@ -74,7 +74,7 @@ heading "1. Alice declares her host and applies the boundary"
 printf 'In a private namespace, with a copy of the repository in %q.\n' "$repository"
 show root "isolation init --owner alice --reader custody /home/alice/dev"
 start_service
-show alice "isolation boundary"
+show alice "isolation boundary | tail -n 3"
 
 heading "2. The service is stopped, and the kernel alone refuses the agent"
 echo
