@@ -199,3 +199,19 @@ void invocation_clear(invocation *call) {
     free(call->given);
     *call = (invocation){0};
 }
+
+int option_seconds(const invocation *call, const cli_option *option, time_t *out, failure *why) {
+    static const char units[] = "smhd";
+    static const time_t seconds[] = {1, 60, 3600, 86400};
+    const char *text = option_value(call, option);
+    if (!text)
+        return 0;
+    size_t digits = strspn(text, "0123456789");
+    const char *unit = text[digits] ? strchr(units, text[digits]) : units;
+    if (digits == 0 || digits > 9 || !unit || (text[digits] && text[digits + 1]))
+        return failure_set(why, -EINVAL,
+                           "--%s takes seconds, or a number and one of s, m, h and d, not '%s'",
+                           option->name, text);
+    *out = strtol(text, NULL, 10) * seconds[unit - units];
+    return 0;
+}

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 #include "engine/base/failure.h"
 #include "engine/base/list.h"
@@ -56,3 +57,5 @@ bool option_given(const invocation *call, const cli_option *option);
 const char *option_value(const invocation *call, const cli_option *option);
 // Appends each value of an option that repeats. 0 or -ENOMEM.
 int option_values(const invocation *call, const cli_option *option, strings *out);
+// A time such as 90, 90s, 5m, 2h or 1d. `out` stays as it is if the option was not given.
+int option_seconds(const invocation *call, const cli_option *option, time_t *out, failure *why);

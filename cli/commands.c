@@ -2,17 +2,21 @@
 
 #include "engine/base/text.h"
 
-#define COMMANDS(X)     \
-    X(init_command)     \
-    X(plan_command)     \
-    X(apply_command)    \
-    X(boundary_command) \
-    X(revert_command)   \
-    X(witness_command)  \
-    X(attempt_command)  \
-    X(status_command)   \
-    X(verify_command)   \
-    X(key_show_command) \
+#define COMMANDS(X)        \
+    X(init_command)        \
+    X(plan_command)        \
+    X(apply_command)       \
+    X(boundary_command)    \
+    X(revert_command)      \
+    X(witness_command)     \
+    X(attempt_command)     \
+    X(guard_run_command)   \
+    X(guard_check_command) \
+    X(guard_wait_command)  \
+    X(status_command)      \
+    X(log_command)         \
+    X(verify_command)      \
+    X(key_show_command)    \
     X(help_command)
 
 #define DECLARE(name) extern const cli_command name;

@@ -72,29 +72,8 @@ static int covers_read(const invocation *call, expectation *self, failure *why) 
     return 0;
 }
 
-static int age_parse(const char *text, time_t *out, failure *why) {
-    static const struct {
-        const char *suffix;
-        time_t seconds;
-    } units[] = {{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
-    char *suffix;
-    errno = 0;
-    long long count = strtoll(text, &suffix, 10);
-    for (size_t i = 0; isdigit((unsigned char)text[0]) && i < COUNT_OF(units); i++) {
-        if (!text_equal(suffix, units[i].suffix))
-            continue;
-        if (errno == ERANGE || __builtin_mul_overflow(count, units[i].seconds, out))
-            return failure_set(why, -ERANGE, "--max-age %s is too large", text);
-        return 0;
-    }
-    return failure_set(why, -EINVAL,
-                       "--max-age needs a whole number of seconds, or one with s, m, h or d, "
-                       "such as 5m, not '%s'",
-                       text);
-}
-
 int expectation_read(const invocation *call, expectation *self, failure *why) {
-    const char *kind = option_value(call, &option_kind), *age = option_value(call, &option_max_age);
+    const char *kind = option_value(call, &option_kind);
     self->demands = (attest_expectation){
         .kind = kind ? kind : "witness",
         .nonce = option_value(call, &option_expected_nonce),
@@ -103,8 +82,8 @@ int expectation_read(const invocation *call, expectation *self, failure *why) {
         .strict = option_given(call, &option_strict),
     };
     int r = report_check_nonce(self->demands.nonce, why);
-    if (r == 0 && age)
-        r = age_parse(age, &self->demands.max_age, why);
+    if (r == 0)
+        r = option_seconds(call, &option_max_age, &self->demands.max_age, why);
     if (r == 0)
         r = covers_read(call, self, why);
     return r < 0 ? r : keys_read(call, self, why);

@@ -127,3 +127,10 @@ int http_receive(int fd, int timeout_ms, http_response *out) {
         r = block_receive(fd, timeout_ms, &out->body);
     return r == 0 && out->body.size > length ? -EPROTO : r;
 }
+
+int http_argument_add(buffer *target, const char *name, const char *value) {
+    int r = buffer_printf(target, "&%s=", name);
+    for (; r == 0 && *value; value++)
+        r = buffer_printf(target, "%%%02X", (unsigned char)*value);
+    return r;
+}

@@ -24,6 +24,9 @@ typedef struct {
 void http_response_clear(http_response *self);
 #define auto_response __attribute__((cleanup(http_response_clear)))
 
+// Appends "&name=value" to a target that has a query, with any bytes percent-encoded.
+int http_argument_add(buffer *target, const char *name, const char *value);
+
 // -EPERM if whoever listens there is not root. Nothing has been sent by then.
 int http_connect(const char *socket_path, int timeout_ms, int *out);
 int http_send(int fd, const http_request *request);

@@ -8,8 +8,10 @@
 enum {
     PATIENCE_MS = 10000,
     UNLIMITED = -1,
+    STATUS_BAD_REQUEST = 400,
     STATUS_FORBIDDEN = 403,
     STATUS_NOT_FOUND = 404,
+    STATUS_CONFLICT = 409,
     STATUS_REFUSED_DECLARATION = 422,
 };
 
@@ -73,6 +75,8 @@ static int problem_explain(const http_response *response, failure *why) {
     const char *advice = problem_advice(response->status);
     if (response->status == STATUS_FORBIDDEN)
         return failure_set(why, -EACCES, "permission denied (403): %s%s", cause, advice);
+    if (response->status == STATUS_BAD_REQUEST || response->status == STATUS_CONFLICT)
+        return failure_set(why, -EINVAL, "%s", cause);
     if (response->status == STATUS_REFUSED_DECLARATION)
         return failure_set(why, -EINVAL, "the declaration is refused, and nothing was changed: %s",
                            cause);
@@ -110,10 +114,10 @@ int service_work(const invocation *call, const http_request *request, buffer *bo
     return service_ask(call, request, UNLIMITED, body, why);
 }
 
-int service_get(const invocation *call, const char *target, json_t **out, failure *why) {
+static int object_ask(const invocation *call, const http_request *request, int timeout_ms,
+                      json_t **out, failure *why) {
     auto_buffer buffer body = {0};
-    http_request request = {.method = "GET", .target = target};
-    int r = service_ask(call, &request, PATIENCE_MS, &body, why);
+    int r = service_ask(call, request, timeout_ms, &body, why);
     if (r < 0)
         return r;
     json_error_t error;
@@ -123,4 +127,14 @@ int service_get(const invocation *call, const char *target, json_t **out, failur
                            answer ? "it is no JSON object" : error.text);
     *out = json_incref(answer);
     return 0;
+}
+
+int service_work_json(const invocation *call, const http_request *request, json_t **out,
+                      failure *why) {
+    return object_ask(call, request, UNLIMITED, out, why);
+}
+
+int service_get(const invocation *call, const char *target, json_t **out, failure *why) {
+    return object_ask(call, &(http_request){.method = "GET", .target = target}, PATIENCE_MS, out,
+                      why);
 }

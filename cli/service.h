@@ -10,5 +10,8 @@
 int service_connect(const invocation *call, int *out, failure *why);
 // Work that takes as long as it takes, with progress on a terminal. `body` must start empty.
 int service_work(const invocation *call, const http_request *request, buffer *body, failure *why);
+// The same, for an answer that is a JSON object.
+int service_work_json(const invocation *call, const http_request *request, json_t **out,
+                      failure *why);
 // GETs a JSON object that the service has at hand.
 int service_get(const invocation *call, const char *target, json_t **out, failure *why);

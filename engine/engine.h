@@ -2,6 +2,8 @@
 // The engine's front door. Every call may be made from any thread.
 
 #include "engine/declaration/policy.h"
+#include "engine/events.h"
+#include "engine/guard/guard.h"
 #include "engine/locations.h"
 #include "engine/rows.h"
 
@@ -12,7 +14,8 @@ typedef struct engine engine;
 int engine_worker_main(int argc, char **argv);
 
 // Reads the declaration and opens the state. `where` must outlive the engine.
-int engine_open(const locations *where, engine **out, failure *why);
+// Unless `guarded`, nothing is changed but by a job.
+int engine_open(const locations *where, bool guarded, engine **out, failure *why);
 // Makes running and later jobs end soon, with -ECANCELED.
 void engine_cancel(engine *self);
 void engine_close(engine *self);
@@ -28,6 +31,8 @@ typedef enum {
     JOB_REVERT,
     JOB_WITNESS,
     JOB_ATTEMPT,
+    JOB_GUARD_RUN,
+    JOB_GUARD_CHECK,
     JOB_KIND_COUNT
 } job_kind;
 
@@ -40,8 +45,8 @@ typedef struct {
     bool full;      // witness: remember nothing
 } engine_job;
 
-// Runs a job to its end, on this thread. Changes run one at a time, and no reading job runs
-// beside one. Plan and apply read the declaration again first. `used` gets the one that was used.
+// Runs a job to its end, on this thread. Jobs run one at a time.
+// Plan and apply read the declaration again first. `used` gets the one that was used.
 // A failure means that there is no report; -EINVAL is a bad declaration, and nothing was changed.
 int engine_run(engine *self, const engine_job *job, rows *out, policy **used, failure *why);
 
@@ -53,3 +58,8 @@ typedef struct {
 
 // From memory; this never waits for a job.
 engine_state engine_observe(engine *self);
+
+// Parts that answer for themselves, for as long as the engine is open.
+guard *engine_guard(engine *self);
+event_log *engine_log(engine *self);
+intrusions *engine_intrusions(engine *self);

@@ -13,7 +13,7 @@ enum {
 
 // An inode is known by its number and birth time, since device numbers change between boots.
 static const char schema[] =
-    "CREATE TABLE head (applied, agent, shared_group, umask, since);"
+    "CREATE TABLE head (applied, agent, shared_group, umask, since, steps);"
     "CREATE TABLE scope (kind, path, PRIMARY KEY (kind, path)) WITHOUT ROWID;"
     "CREATE TABLE original (inode, born, ours, theirs, PRIMARY KEY (inode, born, ours)) "
     "WITHOUT ROWID";
@@ -60,6 +60,7 @@ static int head_read(void *context, sqlite3_stmt *row) {
         .ids.group = (gid_t)sqlite3_column_int64(row, 2),
         .ids.umask = (mode_t)sqlite3_column_int(row, 3),
         .since = sqlite3_column_int64(row, 4),
+        .steps = (unsigned)sqlite3_column_int(row, 5),
     };
     return 0;
 }
@@ -71,12 +72,13 @@ static void head_keep(journal *self, const journal_head *head) {
 }
 
 static int head_write(journal *self, const journal_head *head) {
-    int r = write_durably(self,
-                          "REPLACE INTO head (rowid, applied, agent, shared_group, umask, since) "
-                          "VALUES (1, ?, ?, ?, ?, ?)",
-                          DATABASE_VALUES({.number = head->applied}, {.number = head->ids.agent},
-                                          {.number = head->ids.group}, {.number = head->ids.umask},
-                                          {.number = head->since}));
+    int r = write_durably(
+        self,
+        "REPLACE INTO head (rowid, applied, agent, shared_group, umask, since, steps) "
+        "VALUES (1, ?, ?, ?, ?, ?, ?)",
+        DATABASE_VALUES({.number = head->applied}, {.number = head->ids.agent},
+                        {.number = head->ids.group}, {.number = head->ids.umask},
+                        {.number = head->since}, {.number = head->steps}));
     if (r == 0)
         head_keep(self, head);
     return r;
@@ -118,10 +120,10 @@ journal_head journal_state(journal *self) {
     return head;
 }
 
-int journal_begin(journal *self, const boundary_ids *ids) {
+int journal_begin(journal *self, const boundary_ids *ids, unsigned steps) {
     journal_head head = journal_state(self);
     bool same = head.begun && head.ids.agent == ids->agent && head.ids.group == ids->group;
-    if (head.applied)
+    if (head.applied && (!same || (head.steps & steps) == steps))
         return same ? 0 : -EEXIST;
     if (!same) {
         int r = journal_clear(self);
@@ -132,6 +134,7 @@ int journal_begin(journal *self, const boundary_ids *ids) {
         for (int tries = 0; inode_clock() <= head.since && tries < 100; tries++)
             clock_pause(MILLISECOND);
     }
+    head.steps = (head.applied ? head.steps : 0) | steps;
     head.applied = true;
     return head_write(self, &head);
 }

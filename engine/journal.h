@@ -24,7 +24,8 @@ typedef struct {
     bool begun;   // there may be something to revert
     bool applied; // and no revert has started
     boundary_ids ids;
-    int64_t since; // an inode that has not changed since then has nothing of ours
+    unsigned steps; // that have been applied, which the guard keeps up
+    int64_t since;  // an inode that has not changed since then has nothing of ours
 } journal_head;
 
 int journal_open(const char *state, journal **out, failure *why);
@@ -32,7 +33,7 @@ void journal_close(journal *self);
 journal_head journal_state(journal *self);
 
 // Before an apply. -EEXIST if the boundary stands for another agent or group.
-int journal_begin(journal *self, const boundary_ids *ids);
+int journal_begin(journal *self, const boundary_ids *ids, unsigned steps);
 // After an apply that has brought every default ACL to this umask.
 int journal_set_umask(journal *self, mode_t umask);
 // Before a revert, and after one that has left nothing.

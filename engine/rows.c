@@ -35,6 +35,7 @@ const char *step_name(step_id step) {
         [STEP_DENY_SECRETS] = "deny-secrets",
         [STEP_DENY_CONTROL] = "deny-control",
         [STEP_HOST] = "host",
+        [STEP_GUARD] = "guard",
     };
     return names[step];
 }

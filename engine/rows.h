@@ -10,7 +10,8 @@ typedef enum {
     STEP_APPLY_ACL,
     STEP_DENY_SECRETS,
     STEP_DENY_CONTROL,
-    STEP_HOST, // what would void the rest; it is only ever observed
+    STEP_HOST, // what would void the rest; it and those below are only ever observed
+    STEP_GUARD,
     STEP_COUNT,
 } step_id;
 

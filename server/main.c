@@ -6,6 +6,7 @@
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <syslog.h>
 
 #include "engine/base/cleanup.h"
 #include "engine/base/file.h"
@@ -29,14 +30,19 @@ static const char usage[] =
     "  --config FILE  the declaration (" DEFAULT_CONFIG ")\n"
     "  --socket PATH  where to listen (" DEFAULT_SOCKET ")\n"
     "  --state DIR    the key and the journal (" DEFAULT_STATE ")\n"
+    "  --no-guard     change nothing unless asked to, as for an audit\n"
     "  --help, --version\n";
 
 // GO_ON, or the status to exit with.
 static int options_parse(int argc, char **argv, service *self) {
     static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'}, {"socket", required_argument, NULL, 's'},
-        {"state", required_argument, NULL, 'd'},  {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},      {0},
+        {"config", required_argument, NULL, 'c'},
+        {"socket", required_argument, NULL, 's'},
+        {"state", required_argument, NULL, 'd'},
+        {"no-guard", no_argument, NULL, 'n'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        {0},
     };
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
@@ -48,6 +54,9 @@ static int options_parse(int argc, char **argv, service *self) {
             break;
         case 'd':
             self->where.state = optarg;
+            break;
+        case 'n':
+            self->unguarded = true;
             break;
         case 'h':
         case 'V':
@@ -79,6 +88,7 @@ static int process_prepare(failure *why) {
             close(fd);
     }
     umask(077);
+    openlog("isolationd", LOG_PID, LOG_AUTHPRIV);
     sigset_t handled;
     signals_handled(&handled);
     struct rlimit descriptors;
@@ -144,7 +154,7 @@ static int service_run(service *self, failure *why) {
         (r = signer_open(&self->where, &self->signer, why)) < 0)
         return r;
     policy_release(&checked);
-    if ((r = engine_open(&self->where, &self->engine, why)) == 0)
+    if ((r = engine_open(&self->where, !self->unguarded, &self->engine, why)) == 0)
         r = service_serve(self, why);
     engine_close(self->engine);
     signer_close(self->signer);

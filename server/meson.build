@@ -8,6 +8,7 @@ executable(
   'request.c',
   'routes.c',
   'routes/boundary.c',
+  'routes/guard.c',
   'routes/status.c',
   'sequence.c',
   'signer.c',

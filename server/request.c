@@ -88,6 +88,11 @@ rows *request_rows(const request *self) {
 
 int request_answer_report(request *self, report made, failure *why) {
     made.nonce = request_argument(self, "nonce");
+    json_auto_t *fields =
+        json_pack("{so}", "log", event_log_head(engine_log(self->service->engine)));
+    if (!fields || (made.fields && json_object_update(fields, made.fields) < 0))
+        return -ENOMEM;
+    made.fields = fields;
     char *envelope;
     int r = signer_sign(self->service->signer, &made, &envelope, why);
     return r < 0 ? r : request_answer(self, "application/json", envelope);

@@ -10,13 +10,17 @@
 
 // clang-format off
 static const route routes[] = {
-    {"GET",  "/status",       ROLE_READER, 0,      status_get,   NULL, NULL},
-    {"GET",  "/key",          ROLE_READER, 0,      key_get,      NULL, NULL},
-    {"GET",  "/openapi.json", ROLE_READER, 0,      openapi_get,  NULL, NULL},
-    {"GET",  "/witness",      ROLE_READER, REPORT, witness_get,  NAMES("full"), NULL},
-    {"POST", "/attempt",      ROLE_READER, REPORT, attempt_post, NULL, NULL},
-    {"POST", "/apply",        ROLE_OWNER,  REPORT, apply_post,   NULL, NAMES("dry_run", "steps")},
-    {"POST", "/revert",       ROLE_OWNER,  REPORT, revert_post,  NULL, NULL},
+    {"GET",  "/status",       ROLE_READER, 0,          status_get,     NULL, NULL},
+    {"GET",  "/key",          ROLE_READER, 0,          key_get,        NULL, NULL},
+    {"GET",  "/openapi.json", ROLE_READER, 0,          openapi_get,    NULL, NULL},
+    {"GET",  "/witness",      ROLE_READER, REPORT,     witness_get,    NAMES("full"), NULL},
+    {"POST", "/attempt",      ROLE_READER, REPORT,     attempt_post,   NULL, NULL},
+    {"POST", "/apply",        ROLE_OWNER,  REPORT,     apply_post,     NULL, NAMES("dry_run", "steps")},
+    {"POST", "/revert",       ROLE_OWNER,  REPORT,     revert_post,    NULL, NULL},
+    {"GET",  "/guard",        ROLE_READER, REPORT,     guard_get,      NULL, NULL},
+    {"POST", "/guard",        ROLE_OWNER,  REPORT,     guard_post,     NULL, NULL},
+    {"GET",  "/guard/wait",   ROLE_READER, ROUTE_SLOW, guard_wait_get, NAMES("path", "timeout"), NULL},
+    {"GET",  "/log",          ROLE_READER, ROUTE_SLOW, log_get,        NAMES("after", "limit"), NULL},
 };
 // clang-format on
 

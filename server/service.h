@@ -6,6 +6,7 @@
 
 typedef struct {
     locations where;
+    bool unguarded;
     engine *engine;
     signer *signer;
     struct {

@@ -25,6 +25,23 @@ static void host_print(const json_t *status) {
              : "not applied; 'isolation boundary' applies it");
 }
 
+static void guard_print(const json_t *status) {
+    const json_t *guard = json_object_get(status, "guard"), *intrusion;
+    label_print("guard");
+    output_text(field_text(guard, "state"));
+    if (!field_is(guard, "state", "off"))
+        printf(": %zu directories watched, %zu unwatched, %zu pending",
+               field_count(guard, "watches"), field_count(guard, "unwatched"),
+               field_count(guard, "pending"));
+    putchar('\n');
+    size_t index;
+    json_array_foreach(json_object_get(status, "intrusions"), index, intrusion) {
+        output_toned(TONE_BAD, "intrusion ");
+        output_text(field_text(intrusion, "path"));
+        printf(", found %s\n", field_age(intrusion, "since", time(NULL)).text);
+    }
+}
+
 static void running_print(const json_t *running) {
     if (!json_is_object(running))
         return;
@@ -70,6 +87,7 @@ static int status_run(const invocation *call, failure *why) {
         return EXIT_HOLDS;
     }
     host_print(status);
+    guard_print(status);
     running_print(json_object_get(status, "running"));
     history_print(json_object_get(status, "last"));
     return EXIT_HOLDS;

@@ -16,3 +16,16 @@ static inline int64_t clock_now(clockid_t clock) {
 static inline void clock_pause(int64_t duration) {
     nanosleep(&(struct timespec){duration / SECOND, duration % SECOND}, NULL);
 }
+
+typedef struct {
+    char text[32];
+} time_text;
+
+// RFC 3339, in UTC.
+static inline time_text clock_text(time_t time) {
+    time_text shown = {""};
+    struct tm parts;
+    if (gmtime_r(&time, &parts))
+        strftime(shown.text, sizeof shown.text, "%FT%TZ", &parts);
+    return shown;
+}

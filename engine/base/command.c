@@ -75,7 +75,8 @@ static void child_exec(const command *self, const char *program, char *const *en
     }
     if (setsid() < 0 || process_seal_descriptors() < 0)
         return;
-    if (self->as && process_become(self->as) < 0)
+    if (self->as &&
+        (process_become(self->as) < 0 || (!self->may_regain && process_forgo_privilege() < 0)))
         return;
     sigset_t none;
     sigemptyset(&none);

@@ -8,6 +8,7 @@ typedef struct {
     const char *const *argv; // argv[0] is a path, or a name in the system's own directories
     const char *const *env;  // "NAME=value" entries, set over PATH, LC_ALL and, with `as`, HOME
     const account *as;       // NULL keeps our own identity
+    bool may_regain;         // with `as`: setuid programs, such as a mailer, keep working
     const char *directory;   // entered after the identity changed; NULL is "/"
     // Standard input, output and error. 0 means /dev/null, or for command_run() a captured pipe.
     int input, output, errors;

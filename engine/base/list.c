@@ -72,6 +72,13 @@ bool strings_contain(const strings *self, const char *text) {
     return false;
 }
 
+bool strings_equal(const strings *a, const strings *b) {
+    bool equal = a->count == b->count;
+    for (size_t i = 0; equal && i < a->count; i++)
+        equal = strcmp(a->items[i], b->items[i]) == 0;
+    return equal;
+}
+
 void strings_clear(strings *self) {
     for (size_t i = 0; i < self->count; i++)
         free(self->items[i]);

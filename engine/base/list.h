@@ -26,6 +26,7 @@ int strings_add(strings *self, const char *text);
 // Takes `text` over, also on failure. NULL gives -ENOMEM, so an allocation can be passed as is.
 int strings_adopt(strings *self, char *text);
 bool strings_contain(const strings *self, const char *text);
+bool strings_equal(const strings *a, const strings *b);
 void strings_clear(strings *self);
 #define auto_strings __attribute__((cleanup(strings_clear)))
 

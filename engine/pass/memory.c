@@ -12,6 +12,7 @@ int pass_memory_open(const char *state, pass_memory **out, failure *why) {
         return failure_set(why, -ENOMEM, "out of memory");
     pthread_mutex_init(&self->workers.lock, NULL);
     pthread_mutex_init(&self->readings_lock, NULL);
+    pthread_mutex_init(&self->whole_lock, NULL);
     for (size_t i = 0; i < COUNT_OF(self->inode_locks); i++)
         pthread_mutex_init(&self->inode_locks[i], NULL);
     self->verdicts = marks_new();
@@ -60,23 +61,38 @@ void verdict_remember(const pass *self, mark_key key, const inode *info, unsigne
         (void)marks_set(self->request.memory->verdicts, key, (mark){verdict, .fresh = true});
 }
 
+enum {
+    ECHO_CIRCUMSTANCES = 1 << 21
+};
+
+void echo_expect(const pass *self, int fd) {
+    inode info;
+    if (inode_stat(fd, "", &info) == 0)
+        (void)marks_set(self->request.memory->verdicts,
+                        verdict_key(self, &info, ECHO_CIRCUMSTANCES), (mark){.value = 1});
+}
+
+bool echo_heard(const pass *self, const inode *info) {
+    return marks_get(self->request.memory->verdicts, verdict_key(self, info, ECHO_CIRCUMSTANCES))
+        .value;
+}
+
 static mark_key inode_key(marks *claims, const inode *info) {
     // The leading 0 keeps these apart from paths.
     const uint64_t identity[] = {0, info->device, info->number, (uint64_t)info->born};
     return marks_key(claims, identity, sizeof identity);
 }
 
-// A fresh claim is one that the running whole pass has met, and seen to.
-static int claim(const pass *self, mark_key key) {
-    return marks_set(self->request.memory->claims, key, (mark){1, .fresh = self->whole});
+static int claim(const pass *self, mark_key key, claim_kind kind) {
+    return marks_set(self->request.memory->claims, key, (mark){kind, .fresh = self->whole});
 }
 
 int claim_inode(const pass *self, const inode *info) {
-    return claim(self, inode_key(self->request.memory->claims, info));
+    return claim(self, inode_key(self->request.memory->claims, info), CLAIM_MET);
 }
 
-int claim_path(const pass *self, const char *path) {
-    return claim(self, marks_key(self->request.memory->claims, path, strlen(path)));
+int claim_path(const pass *self, const char *path, claim_kind kind) {
+    return claim(self, marks_key(self->request.memory->claims, path, strlen(path)), kind);
 }
 
 int claim_find(const pass *self, const target *found, mark *out) {

@@ -106,7 +106,7 @@ static int scopes_journal(const pass *self, failure *why) {
     journal *book = self->request.memory->journal;
     if (!journal_state(book).applied)
         marks_clear(self->request.memory->verdicts); // so that what is there already gets noted
-    int r = journal_begin(book, &self->ids);
+    int r = journal_begin(book, &self->ids, self->request.steps & STEPS_BOUNDARY);
     if (r == -EEXIST)
         return failure_set(
             why, -EINVAL,
@@ -147,6 +147,11 @@ static void declared_control_protect(pass *self) {
     const policy *rules = self->request.policy;
     leads_add(self, POINTER_CONTROL, &rules->home_control);
     lead_add(self, POINTER_CONTROL, CLAUDE_MANAGED_DIRECTORY, "");
+    const char *notify = json_string_value(
+        json_array_get(json_object_get(json_object_get(rules->merged, "guard"), "notify"), 0));
+    if (notify && (notify[0] == '/' || text_after(notify, "~/")))
+        lead_add(self, POINTER_CONTROL, notify[0] == '/' ? "/" : rules->owner.home,
+                 strchr(notify, '/') + 1);
     lead_add(self, POINTER_GIT_CONFIG, "/etc/gitconfig", "");
     lead_add(self, POINTER_GIT_CONFIG, rules->owner.home, ".gitconfig");
     lead_add(self, POINTER_GIT_CONFIG, rules->owner.home, ".config/git/config");
@@ -166,15 +171,48 @@ static bool paths_guard(pass *self, const strings *paths) {
     return sound;
 }
 
+// With "/" first, so that what is in a directory follows it directly.
 static int path_compare(const void *left, const void *right) {
-    return strcmp(*(char *const *)left, *(char *const *)right);
+    const unsigned char *a = *(unsigned char *const *)left, *b = *(unsigned char *const *)right;
+    for (; *a && *a == *b; a++)
+        b++;
+    return (*a == '/' ? 1 : *a * 2) - (*b == '/' ? 1 : *b * 2);
+}
+
+// Sorts them, and drops those that the visit of another takes in.
+static void paths_reduce(strings *paths, bool shallow) {
+    if (paths->count < 2)
+        return;
+    qsort(paths->items, paths->count, sizeof *paths->items, path_compare);
+    size_t kept = 1;
+    for (size_t i = 1; i < paths->count; i++) {
+        const char *below = path_below(paths->items[i], paths->items[kept - 1]);
+        if (below && (!below[0] || !shallow))
+            free(paths->items[i]);
+        else
+            paths->items[kept++] = paths->items[i];
+    }
+    paths->items[paths->count = kept] = NULL;
+}
+
+static void entries_visit(pass *self, const char *directory, const strings *names) {
+    if (pass_top_of(self, directory)) {
+        tree_walk_entries(self, directory, names);
+        return;
+    }
+    strings_foreach(name, names) {
+        auto_free char *path = path_join(directory, name);
+        if (path && strings_contain(&self->tops, path))
+            tree_walk_top(self, path);
+        else
+            ways_fence_entry(self, directory, name);
+    }
 }
 
 // Visits each path, those of one directory together.
 static int paths_visit(pass *self, strings *paths) {
-    if (paths->count > 1)
-        qsort(paths->items, paths->count, sizeof *paths->items, path_compare);
-    for (size_t next = 0; next < paths->count;) {
+    paths_reduce(paths, self->request.shallow);
+    for (size_t next = 0; next < paths->count && !*self->request.stop;) {
         auto_strings strings names = {0};
         auto_free char *directory = path_parent(paths->items[next]);
         if (!directory)
@@ -186,7 +224,7 @@ static int paths_visit(pass *self, strings *paths) {
             if (strings_add(&names, name) < 0)
                 return -ENOMEM;
         }
-        tree_walk_entries(self, directory, &names);
+        entries_visit(self, directory, &names);
     }
     return 0;
 }
@@ -197,10 +235,7 @@ static void trees_walk(pass *self) {
     }
     pointers_follow(self);
     self->claims_known = true;
-    strings_foreach(path, &self->doubts) {
-        if (strings_contain(&self->tops, path))
-            tree_walk_top(self, path);
-    }
+
     if (paths_visit(self, &self->doubts) < 0)
         rows_add_error(self->request.out, STEP_APPLY_ACL, self->doubts.items[0], "look at it",
                        -ENOMEM);
@@ -209,6 +244,13 @@ static void trees_walk(pass *self) {
 
 static void pass_take_steps(pass *self) {
     const pass_request *request = &self->request;
+    ways_watch(self);
+    if (!pass_takes(self, STEP_DENY_SECRETS)) {
+        strings_foreach(top, &self->tops) {
+            tree_walk_top(self, top);
+        }
+        return;
+    }
     bool sound =
         paths_guard(self, &request->policy->declared_roots) && paths_guard(self, &self->tops);
     if (!sound && request->mode == PASS_FIX)
@@ -230,17 +272,20 @@ static void pass_take_steps(pass *self) {
 
 static void pass_conclude(pass *self) {
     pass_memory *memory = self->request.memory;
+    if (*self->request.stop || !pass_takes(self, STEP_DENY_SECRETS))
+        return;
     marks_age(memory->claims);
     marks_age(memory->verdicts);
     readings_age(memory);
     worker_pool_trim(&memory->workers, 1);
     // Should this fail, the next apply only looks for the former umask once more.
-    if (self->request.mode == PASS_FIX && pass_takes(self, STEP_APPLY_ACL) && !memory->cancelled &&
+    if (self->request.mode == PASS_FIX && pass_takes(self, STEP_APPLY_ACL) &&
         rows_count(self->request.out, ROW_ERROR) == 0)
         (void)journal_set_umask(memory->journal, self->ids.umask);
 }
 
 int pass_run(const pass_request *request, failure *why) {
+    pthread_mutex_lock(&request->memory->whole_lock);
     pass self = {.request = *request, .whole = true};
     int r = pass_open(&self, why);
     if (r == 0 && request->mode == PASS_FIX)
@@ -255,6 +300,17 @@ int pass_run(const pass_request *request, failure *why) {
                   "%s, so the trees were not looked at", why->text);
         r = 0;
     }
+    pass_close(&self);
+    pthread_mutex_unlock(&request->memory->whole_lock);
+    return r;
+}
+
+int pass_run_paths(const pass_request *request, strings *paths, failure *why) {
+    pass self = {.request = *request};
+    int r = pass_open(&self, why);
+    if (r == 0 && (r = paths_visit(&self, paths)) < 0)
+        failure_describe(why, "out of memory");
+    pointers_follow(&self);
     pass_close(&self);
     return r;
 }

@@ -20,8 +20,9 @@ typedef struct {
     pthread_mutex_t readings_lock;
     struct reading *readings;        // what unchanged pointer files said
     pthread_mutex_t inode_locks[64]; // over reading, shaping and writing back one inode's ACL
-    atomic_bool cancelled;
-    atomic_size_t entries; // looked at by the running job
+    pthread_mutex_t whole_lock;      // a walk uses every core, so two at once would gain nothing
+    atomic_bool cancelled;           // the service is stopping
+    atomic_size_t entries;           // looked at by the running job
 } pass_memory;
 
 int pass_memory_open(const char *state, pass_memory **out, failure *why);
@@ -33,6 +34,30 @@ typedef enum {
     PASS_PROBE
 } pass_mode;
 
+// A directory whose entries matter to the boundary.
+typedef struct {
+    const char *path;
+    int fd;
+    const inode *info;
+    bool way;      // above a root or share, not in one
+    bool landmark; // a root, share, git-dir or jj store
+    bool store;    // what is made in it is born readable
+    bool held;     // the agent cannot enter, and it has yet to be looked at
+} pass_directory;
+
+// What the guard adds to a pass. The calls come from the walk's threads.
+typedef struct {
+    void *context;
+    // Before a directory is listed. True unless it was watched like this already.
+    bool (*watch)(void *context, const pass_directory *directory, rows *out);
+    // Whether a change that closes nothing is to wait.
+    bool (*postpone)(void *context, const char *path, int fd, const inode *info);
+    // The agent could do what `detail` says from `since` until now.
+    void (*exposed)(void *context, const char *path, step_id step, const char *detail,
+                    int64_t since);
+    bool closing_only; // it will postpone everything, so what is closed needs no look
+} pass_guardian;
+
 typedef struct {
     pass_memory *memory;
     const policy *policy;
@@ -40,8 +65,14 @@ typedef struct {
     step_set steps;
     bool forget; // use no remembered verdict
     rows *out;
+    const atomic_bool *stop;
+    const pass_guardian *guardian; // or NULL
+    bool guarded;                  // a live guard will give entries to what is safe without them
+    bool shallow;                  // only attributes have changed, perhaps by the guard's own hand
 } pass_request;
 
-// Goes over the whole host. Only one of these may run at a time.
+// Goes over the whole host. These run one at a time.
 // Whatever cannot be checked is an error row; a failure means that nothing was done.
 int pass_run(const pass_request *request, failure *why);
+// Goes over just these paths and what is below them, beside any other pass. It sorts `paths`.
+int pass_run_paths(const pass_request *request, strings *paths, failure *why);

@@ -100,7 +100,7 @@ static int secret_close(pass *self, const struct pointer *followed, const trail_
         due.lazy = true;
         due.manual = "make it private, or list the link in secrets.allow";
     }
-    int r = claim_path(self, end->path);
+    int r = claim_path(self, end->path, CLAIM_MET);
     if (r < 0 || (r = claim_inode(self, &end->info)) < 0)
         return r;
     if (target_settle(self->scouts, found, &due) == SETTLED_UNSAFE && !due.manual)
@@ -156,6 +156,8 @@ static int pointer_follow(pass *self, const struct pointer *followed) {
     if (r == -ENOENT && followed->kind == POINTER_VAULT && pass_takes(self, STEP_DENY_SECRETS))
         rows_addf(self->request.out, STEP_DENY_SECRETS, ROW_WARN, followed->path,
                   "create it, or correct the declaration", "it is declared secret, and is missing");
+    if (r == -ENOENT && followed->kind > POINTER_SECRET)
+        return claim_path(self, followed->path, CLAIM_RESERVED);
     if (r < 0)
         return r == -ENOENT || r == -EPERM ? 0 : r;
     // The same config names other hooks for another work tree.
@@ -179,7 +181,7 @@ void pointers_follow(pass *self) {
     for (struct pointer *next; (next = self->pointers); pointer_free(next)) {
         self->pointers = next->next;
         step_id step = next->kind >= POINTER_SECRET ? STEP_DENY_SECRETS : STEP_DENY_CONTROL;
-        int r = self->request.memory->cancelled ? 0 : pointer_follow(self, next);
+        int r = *self->request.stop ? 0 : pointer_follow(self, next);
         if (r < 0) {
             rows_add_error(self->request.out, step, next->path, "follow it", r);
             self->unsafe = self->unsafe || step == STEP_DENY_SECRETS;

@@ -1,9 +1,7 @@
 #include "engine/pass/readings.h"
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
 #include "engine/base/cleanup.h"
+#include "engine/base/table.h"
 #include "engine/base/text.h"
 
 struct reading {
@@ -46,7 +44,7 @@ void readings_age(pass_memory *memory) {
         if (each->fresh) {
             each->fresh = false;
         } else {
-            HASH_DEL(memory->readings, each); // NOLINT(clang-analyzer-unix.Malloc): uthash
+            HASH_DEL(memory->readings, each);
             free(each);
         }
     }

@@ -7,6 +7,7 @@
 typedef struct {
     pass_memory *memory;
     rows *out;
+    const atomic_bool *stop;
     journal_head head;
     pass *standing; // the boundary that stays, or NULL
     strings trees;  // which are walked on their own
@@ -143,10 +144,9 @@ static void scope_revert(reversal *self, const char *path) {
         self->incomplete = true;
         return;
     }
-    int r = fd < 0 ? fd
-            : self->kind == SCOPE_INODE
-                ? -ENOTDIR
-                : walk_run(&visitor, self, fd, path, &self->memory->cancelled);
+    int r = fd < 0                      ? fd
+            : self->kind == SCOPE_INODE ? -ENOTDIR
+                                        : walk_run(&visitor, self, fd, path, self->stop);
     if (r == -ENOTDIR)
         entry_revert(self, path, "", fd_take(&fd));
     else
@@ -165,11 +165,12 @@ static int reversal_run(reversal *self) {
             scope_revert(self, path);
         }
     }
-    return r < 0 || self->incomplete || self->memory->cancelled ? r : journal_clear(book);
+    return r < 0 || self->incomplete || *self->stop ? r : journal_clear(book);
 }
 
-int revert_all(pass_memory *memory, rows *out, failure *why) {
-    reversal self = {.memory = memory, .out = out, .head = journal_state(memory->journal)};
+int revert_all(const pass_request *request, failure *why) {
+    pass_memory *memory = request->memory;
+    reversal self = {memory, request->out, request->stop, .head = journal_state(memory->journal)};
     int r = self.head.begun ? reversal_run(&self) : 0;
     strings_clear(&self.trees);
     marks_clear(memory->verdicts);
@@ -190,15 +191,16 @@ static int scope_retire(reversal *self, const char *path) {
     }
     self->incomplete = false;
     scope_revert(self, path);
-    return self->incomplete || self->memory->cancelled
+    return self->incomplete || *self->stop
                ? 0
                : journal_scope_remove(self->memory->journal, self->kind, path);
 }
 
 void revert_undeclared(pass *self) {
     pass_memory *memory = self->request.memory;
-    reversal partial = {memory, self->request.out, journal_state(memory->journal), self,
-                        .kind = SCOPE_WAY};
+    reversal partial = {
+        memory, self->request.out, self->request.stop, journal_state(memory->journal),
+        self,   .kind = SCOPE_WAY};
     int r = 0;
     for (; r == 0 && partial.head.applied && partial.kind <= SCOPE_TREE; partial.kind++) {
         auto_strings strings paths = {0};

@@ -3,6 +3,6 @@
 
 #include "engine/pass/target.h"
 
-int revert_all(pass_memory *memory, rows *out, failure *why);
+int revert_all(const pass_request *request, failure *why);
 // The same, as part of a pass, for roots and ways that the declaration no longer has.
 void revert_undeclared(pass *self);

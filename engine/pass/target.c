@@ -222,10 +222,16 @@ static settlement target_give_up(scout *self, const target *found, const duty *d
     return rights_forbidden(found, due->goal) & RIGHT_READ ? SETTLED_UNSAFE : SETTLED_FOR_NOW;
 }
 
+static void target_report_pending(scout *self, const target *found, const duty *due) {
+    const pass_request *request = &self->pass->request;
+    target_report(self, found, due, ROW_PENDING, "safe, and waiting to be looked at",
+                  request->guarded || request->guardian ? "isolation guard wait" : APPLY);
+}
+
 static settlement target_fix(scout *self, target *found, const duty *due) {
     int r = target_change(self, found, due, due->goal);
     if (r == -EAGAIN) {
-        target_report(self, found, due, ROW_PENDING, "it changed while it was looked at", APPLY);
+        target_report_pending(self, found, due);
         return SETTLED_FOR_NOW;
     }
     if (r < 0)
@@ -241,6 +247,30 @@ static settlement target_fix(scout *self, target *found, const duty *due) {
     return SETTLED_FOR_NOW;
 }
 
+// The guard closes at once. Any other change moves a ctime under the owner's tools, so it may wait.
+static settlement target_guard(scout *self, target *found, const duty *due) {
+    const pass_guardian *guard = self->pass->request.guardian;
+    auto_free char *path = path_join(found->directory, found->name);
+    finding seen;
+    int r = path ? kernel_ask(self, found, due->goal, &seen) : -ENOMEM;
+    if (r < 0)
+        return target_give_up(self, found, due, "ask the kernel about it", r);
+    bool urgent = seen.breach || due->goal == GOAL_HELD || due->goal == GOAL_PASSAGE;
+    if (!urgent && guard->postpone(guard->context, path, found->fd, &found->info)) {
+        target_report_pending(self, found, due);
+        return SETTLED_FOR_NOW;
+    }
+    int64_t since = found->info.changed > due->arrived ? found->info.changed : due->arrived;
+    settlement outcome = target_fix(self, found, due);
+    if (!urgent)
+        echo_expect(self->pass, found->fd);
+    // What is only held may well be harmless.
+    unsigned exposure = due->goal == GOAL_HELD ? seen.breach & RIGHT_WRITE : seen.breach;
+    if (exposure && !due->unreachable && outcome != SETTLED_UNSAFE)
+        guard->exposed(guard->context, path, due->step, finding_text(found, due, seen), since);
+    return outcome;
+}
+
 static settlement target_judge(scout *self, target *found, const duty *due, finding seen,
                                const permissions *wanted) {
     const pass *shared = self->pass;
@@ -249,9 +279,10 @@ static settlement target_judge(scout *self, target *found, const duty *due, find
         target_vouch(self, found, due);
         return seen.lasting ? SETTLED_LASTING : SETTLED_FOR_NOW;
     }
+    bool lenient = due->lenient || (shared->request.guarded && due->birth == BIRTH_KEEP);
     if (!shaped && !seen.breach &&
-        (due->lenient || permissions_lag(&found->current, wanted, &shared->ids))) {
-        target_report(self, found, due, ROW_PENDING, "safe, and waiting to be looked at", APPLY);
+        (lenient || permissions_lag(&found->current, wanted, &shared->ids))) {
+        target_report_pending(self, found, due);
         return SETTLED_FOR_NOW;
     }
     const char *fix = due->manual ? due->manual
@@ -289,7 +320,8 @@ settlement target_settle(scout *self, target *found, const duty *due) {
     target_want(self, found, due->goal, due->birth, &wanted);
     if (shared->request.mode == PASS_FIX && !due->manual) {
         if (due->changed || !permissions_equal(&wanted, &found->current))
-            return target_fix(self, found, due);
+            return shared->request.guardian ? target_guard(self, found, due)
+                                            : target_fix(self, found, due);
         if ((r = target_adopt(self, found)) < 0)
             return target_give_up(self, found, due, "journal it", r);
     }

@@ -58,6 +58,8 @@ typedef struct {
     bool lenient;       // while the kernel refuses, a missing entry is only pending
     bool private;       // closed because its owner keeps it so
     bool changed;       // by an earlier part of the same fix
+    bool unreachable;   // for now, as a directory above it is held
+    int64_t arrived;    // when a directory above it came in from outside, or 0
     const char *manual; // we change nothing here, and this is the fix
     const char *origin; // what led here, if the path does not tell
     const char *scope;  // for the journal, where no root or way covers it
@@ -97,9 +99,18 @@ void verdict_remember(const pass *self, mark_key key, const inode *info, unsigne
 // Whether any further change to the inode is sure to move its ctime.
 bool verdict_can_last(const pass *self, const inode *info);
 
+// Each change of ours comes back as an event, which these two tell from anyone else's.
+void echo_expect(const pass *self, int fd);
+bool echo_heard(const pass *self, const inode *info);
+
 // A claim keeps an inode closed under all its names, or a path closed for each inode it gets.
+typedef enum {
+    CLAIM_MET = 1,  // if it is fresh, the running whole pass has seen to it
+    CLAIM_RESERVED, // declared secret, and not there yet
+} claim_kind;
+
 int claim_inode(const pass *self, const inode *info);
-int claim_path(const pass *self, const char *path);
+int claim_path(const pass *self, const char *path, claim_kind kind);
 int claim_find(const pass *self, const target *found, mark *out);
 
 // True once for each purpose and text in a pass.

@@ -32,6 +32,7 @@ typedef struct {
     directory_kind kind;
     unsigned circumstances;
     bool remembered, claimed, due_on_leaving, birth_changed;
+    bool held, files_skipped;
     atomic_bool unsafe;
 } directory_state;
 
@@ -70,6 +71,9 @@ static int shareable_classify(pass *self, target *found, bool top, directory_sta
     if ((r = tree_claim_ruling(self, found)) < 0)
         return r;
     state->claimed = r != CLAIM_NONE;
+    stance now = permissions_stance(&found->current, &self->ids);
+    state->held = (now == STANCE_HELD || now == STANCE_SEALED) && found->info.mode & S_IRWXG;
+    state->where.held |= state->held;
     return r == CLAIM_NONE     ? DIRECTORY_SHARED
            : r == CLAIM_SECRET ? DIRECTORY_SECRET
                                : DIRECTORY_IGNORED;
@@ -150,6 +154,8 @@ static void directory_settle(const tree *walk, scout *self, walk_directory *dire
     const directory_state *state = directory->state;
     duty due = directory_duty(walk->pass, directory, found);
     due.changed = state->birth_changed;
+    due.unreachable = state->where.held;
+    due.arrived = state->where.arrived;
     if (state->remembered) {
         target_vouch(self, found, &due);
         return;
@@ -164,17 +170,69 @@ static void directory_settle(const tree *walk, scout *self, walk_directory *dire
             &directory->info, state->kind | (state->where.flags & ZONE_GIT_TOP ? IS_GIT_DIR : 0));
 }
 
-static int shared_enter(const tree *walk, scout *self, walk_directory *directory, target *found) {
+// True if the agent cannot get at more of it than before this pass.
+static bool directory_hold(const tree *walk, scout *self, const zone *where, target *found) {
+    if (target_load(found) < 0)
+        return false;
+    if (permissions_stance(&found->current, &walk->pass->ids) != STANCE_UNMARKED)
+        return true;
+    duty due = {.step = STEP_APPLY_ACL,
+                .goal = GOAL_HELD,
+                .unreachable = where->held,
+                .arrived = where->arrived};
+    return pass_takes(walk->pass, due.step) && target_settle(self, found, &due) != SETTLED_UNSAFE;
+}
+
+static int shared_prepare(const tree *walk, scout *self, walk_directory *directory, target *found) {
     directory_state *state = directory->state;
-    if (state->remembered || walk->pass->request.mode != PASS_FIX) {
-        directory_settle(walk, self, directory, found);
-        return 0;
+    // One that arrives from outside is closed whole, which is quicker than closing what it holds.
+    if (walk->pass->request.guardian && directory->parent &&
+        permissions_stance(&found->current, &walk->pass->ids) == STANCE_UNMARKED) {
+        if (!state->where.arrived)
+            state->where.arrived = found->info.changed;
+        (void)directory_hold(walk, self, &state->where, found);
     }
     duty due = directory_duty(walk->pass, directory, found);
     int r = target_settle_birth(self, found, &due);
     state->birth_changed = r > 0;
     state->due_on_leaving = r >= 0;
-    return r < 0 ? r : 0;
+    return r;
+}
+
+// True unless the guard knew of it already.
+static bool directory_watch(const tree *walk, const walk_directory *directory) {
+    const directory_state *state = directory->state;
+    const pass_request *request = &walk->pass->request;
+    unsigned flags = state->where.flags;
+    // Git's 256 fan-out directories would take most of the watches, to tell of nothing.
+    if (flags & ZONE_OPAQUE && strlen(directory->name) == 2 &&
+        strspn(directory->name, "0123456789abcdef") == 2)
+        return false;
+    bool jj_store = directory->parent && text_equal(directory->name, "repo") &&
+                    text_equal(directory->parent->name, ".jj");
+    pass_directory seen = {directory->path,
+                           directory->fd,
+                           &directory->info,
+                           .landmark = !directory->parent || jj_store || flags & ZONE_GIT_TOP,
+                           .store = flags & ZONE_STORE,
+                           .held = state->held};
+    return request->guardian->watch(request->guardian->context, &seen, request->out);
+}
+
+// 1 if its entries are to be visited.
+static int shared_enter(const tree *walk, scout *self, walk_directory *directory, target *found) {
+    directory_state *state = directory->state;
+    const pass_request *request = &walk->pass->request;
+    int r = 0;
+    if (state->remembered || request->mode != PASS_FIX)
+        directory_settle(walk, self, directory, found);
+    else if ((r = shared_prepare(walk, self, directory, found)) < 0)
+        return r;
+    if (!request->guardian)
+        return 1;
+    state->files_skipped = !pass_takes(walk->pass, STEP_DENY_SECRETS) ||
+                           (state->held && request->guardian->closing_only);
+    return directory_watch(walk, directory) || !request->shallow || state->birth_changed;
 }
 
 // A mount can bring in anything, the whole system included, so only the owner's own is taken on.
@@ -208,7 +266,7 @@ static int directory_admit(const tree *walk, scout *self, walk_directory *direct
         mount_is_foreign(walk, self, directory) || state->kind == DIRECTORY_IGNORED)
         return 0;
     if (state->kind == DIRECTORY_SHARED)
-        return (r = shared_enter(walk, self, directory, &found)) < 0 ? r : 1;
+        return shared_enter(walk, self, directory, &found);
     if (state->kind != DIRECTORY_SEALED)
         directory_settle(walk, self, directory, &found);
     if (state->kind == DIRECTORY_POINTED && (r = pointed_is_closed(walk->pass, &found)) != 0) {
@@ -240,27 +298,18 @@ static void directory_enter(void *context, size_t thread, walk_directory *direct
     }
 }
 
-// True if the agent cannot get at more of it than before this pass.
-static bool directory_hold(const tree *walk, scout *self, target *found) {
-    if (target_load(found) < 0)
-        return false;
-    if (permissions_stance(&found->current, &walk->pass->ids) != STANCE_UNMARKED)
-        return true;
-    duty due = {.step = STEP_APPLY_ACL, .goal = GOAL_HELD};
-    return pass_takes(walk->pass, due.step) && target_settle(self, found, &due) != SETTLED_UNSAFE;
-}
-
 static void directory_leave(void *context, size_t thread, walk_directory *directory) {
     const tree *walk = context;
     scout *self = &walk->pass->scouts[thread];
     const directory_state *state = directory->state;
-    if (walk->pass->request.memory->cancelled || !(state->due_on_leaving || state->unsafe))
+    if (*walk->pass->request.stop || !(state->due_on_leaving || state->unsafe))
         return;
     target found;
     directory_target(&found, directory);
+
     if (!state->unsafe)
         directory_settle(walk, self, directory, &found);
-    else if (state->due_on_leaving && !directory_hold(walk, self, &found))
+    else if (state->due_on_leaving && !directory_hold(walk, self, &state->where, &found))
         directory_spoil(walk, directory->parent);
 }
 
@@ -268,6 +317,8 @@ static void directory_files(void *context, size_t thread, walk_directory *direct
                             const walk_entry *entries, size_t count) {
     const tree *walk = context;
     const directory_state *state = directory->state;
+    if (state->files_skipped)
+        return;
     bool hostile = directory->info.mode & (S_IWGRP | S_IWOTH) & ~(S_IWGRP & ~walk->pass->ids.umask);
     if (!tree_files_settle(&walk->pass->scouts[thread], &state->where, directory->fd,
                            directory->path, hostile, entries, count))
@@ -289,7 +340,7 @@ static void tree_run(tree *walk, int fd, const char *path) {
     static const walk_visitor visitor = {sizeof(directory_state), directory_enter, directory_files,
                                          directory_leave, directory_fail};
     pass *self = walk->pass;
-    int r = fd < 0 ? fd : walk_run(&visitor, walk, fd, path, &self->request.memory->cancelled);
+    int r = fd < 0 ? fd : walk_run(&visitor, walk, fd, path, self->request.stop);
     if (r < 0) {
         rows_add_error(self->request.out, zone_step(walk->outer.flags), path, "enter it", r);
         self->unsafe = true;

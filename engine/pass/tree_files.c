@@ -25,7 +25,7 @@ int tree_claim_ruling(pass *self, const target *found) {
     int r = claim_find(self, found, &claim);
     if (r < 0)
         return r;
-    if (!self->whole)
+    if (!self->whole || claim.value == CLAIM_RESERVED)
         return claim.value ? CLAIM_SECRET : CLAIM_NONE;
     if (claim.fresh)
         return CLAIM_ELSEWHERE;
@@ -118,6 +118,8 @@ static int file_examine(const file_place *place, target *found, unsigned flags) 
     if (verdict <= FILE_UNKNOWN)
         return verdict < 0 ? verdict : SETTLED_FOR_NOW;
     duty due = file_duty(place, found, flags, (file_verdict)verdict);
+    due.unreachable = place->where->held;
+    due.arrived = place->where->arrived;
     settlement outcome = target_settle(self, found, &due);
     if (outcome == SETTLED_LASTING && lasting)
         verdict_remember(self->pass, verdict_key(self->pass, &found->info, flags), &found->info,
@@ -143,7 +145,8 @@ static int file_visit(const file_place *place, target *found, unsigned flags, mo
     int r = inode_stat(place->fd, found->name, &found->info);
     if (r < 0)
         return r;
-    if (target_intruded(self, found, zone_step(flags)))
+    if (target_intruded(self, found, zone_step(flags)) ||
+        (shared->request.shallow && echo_heard(shared, &found->info)))
         return SETTLED_FOR_NOW;
     bool regular = S_ISREG(found->info.mode);
     if (flags & ZONE_CONTROL && regular) {

@@ -98,7 +98,8 @@ static int entry_close(pass *self, int directory, target *found, const char *sco
     if (r < 0 || S_ISLNK(found->info.mode))
         return r;
     mark claim;
-    if ((r = claim_find(self, found, &claim)) < 0 || (claim.fresh && self->whole) ||
+    if ((r = claim_find(self, found, &claim)) < 0 ||
+        (self->whole && claim.fresh && claim.value == CLAIM_MET) ||
         target_intruded(self->scouts, found, STEP_APPLY_ACL))
         return r;
     bool file = !S_ISDIR(found->info.mode);
@@ -170,6 +171,21 @@ void ways_fence_entry(pass *self, const char *directory, const char *name) {
         way_fence(self, directory, name, NULL);
 }
 
+void ways_watch(pass *self) {
+    const pass_guardian *guard = self->request.guardian;
+    for (size_t i = 0; guard && i < self->way_count; i++) {
+        inode info;
+        auto_close int fd = walk_pin(self->ways[i].path);
+        int r = fd < 0 ? fd : inode_stat(fd, "", &info);
+        if (r == 0)
+            guard->watch(guard->context,
+                         &(pass_directory){self->ways[i].path, fd, &info, .way = true},
+                         self->request.out);
+        else if (r != -ENOENT)
+            rows_add_error(self->request.out, STEP_GUARD, self->ways[i].path, "watch it", r);
+    }
+}
+
 void ways_fence(pass *self) {
     for (size_t i = 0; i < self->way_count; i++) {
         if (self->ways[i].fenced)
@@ -199,7 +215,7 @@ static void way_open(pass *self, const char *path) {
 }
 
 void ways_open(pass *self) {
-    if (self->request.mode == PASS_FIX && (self->unsafe || self->request.memory->cancelled))
+    if (self->request.mode == PASS_FIX && (self->unsafe || *self->request.stop))
         return;
     for (size_t i = self->way_count; i-- > 0;) {
         if (self->ways[i].fenced)

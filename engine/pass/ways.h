@@ -13,6 +13,7 @@ const way *ways_find(const pass *self, const char *path);
 // Whether `path` is, or lies in, an entry that a fence of this pass closes.
 bool ways_close(const pass *self, const char *path);
 
+void ways_watch(pass *self);
 void ways_fence(pass *self);
 // Just one entry of a fenced way.
 void ways_fence_entry(pass *self, const char *directory, const char *name);

@@ -26,6 +26,8 @@ typedef struct {
     unsigned depth_limit; // in a sealed zone; 0 is none
     const char *scope;    // the top of a walk outside the roots
     const char *origin;   // and what led there
+    bool held;            // a directory above has yet to be opened
+    int64_t arrived;      // when a directory above came in from outside, or 0
 } zone;
 
 // The flags of an entry of a directory in `outer`.

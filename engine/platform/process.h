@@ -9,8 +9,10 @@ int process_pipe(int *read_end, int *write_end);
 int process_socket_pair(int *ours, int *theirs);
 // Marks every descriptor above 2 close-on-exec. Safe after fork, and leaves errno set.
 int process_seal_descriptors(void);
-// Becomes that user for good, with no way back to privilege. Safe after fork, and leaves errno set.
+// Becomes that user for good. Safe after fork, and leaves errno set.
 int process_become(const account *user);
+// From now on no setuid program gives privilege. Safe after fork, and leaves errno set.
+int process_forgo_privilege(void);
 // The absolute path of the running program's file, or NULL with errno set.
 char *process_program_path(void);
 // A path that starts the running program again, even after an upgrade has replaced its file.

@@ -14,8 +14,11 @@ static json_t *status_new(service *shared) {
     json_t *running = state.running ? json_pack("{ss sI}", "kind", state.running, "entries",
                                                 (json_int_t)state.entries)
                                     : json_null();
-    json_auto_t *status = json_pack("{sb so so}", "applied", state.applied, "running", running,
-                                    "last", signer_latest(shared->signer));
+    json_auto_t *status = json_pack("{sb so so so so so}", "applied", state.applied, "running",
+                                    running, "last", signer_latest(shared->signer), "guard",
+                                    guard_health(engine_guard(shared->engine)), "intrusions",
+                                    intrusions_json(engine_intrusions(shared->engine)), "log",
+                                    event_log_head(engine_log(shared->engine)));
     return host_describe(status, rules) < 0 ? NULL : json_incref(status);
 }
 

@@ -40,3 +40,13 @@ def applied(host, app):
     host.up()
     host.apply()
     return host
+
+
+@pytest.fixture
+def guarded(host, app):
+    """The same, with the guard live and nothing pending."""
+    host.service.arguments = []
+    host.up()
+    host.apply()
+    host.owner.cli("guard", "wait")
+    return host

@@ -13,7 +13,8 @@ STATE = Path("/var/lib/isolation")
 SOCKET = Path("/run/isolation/isolation.sock")
 
 # What every test's service is started with, unless the test sets `host.service.arguments`.
-DEFAULT_ARGUMENTS = []
+# The guard would repair a test's damage before the witness saw it; the `guarded` fixture has it.
+DEFAULT_ARGUMENTS = ["--no-guard"]
 
 
 def assert_no_sanitizer_report(log):

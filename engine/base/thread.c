@@ -1,0 +1,36 @@
+#include "engine/base/thread.h"
+
+#include <signal.h>
+
+#include "engine/base/clock.h"
+
+int thread_start(thread *self, void *(*run)(void *), void *argument) {
+    sigset_t all, former;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &former);
+    int error = pthread_create(&self->id, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &former, NULL);
+    self->started = error == 0;
+    return -error;
+}
+
+void thread_join(thread *self) {
+    if (self->started)
+        pthread_join(self->id, NULL);
+    self->started = false;
+}
+
+void condition_init(pthread_cond_t *condition) {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
+}
+
+bool condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline) {
+    if (deadline == NEVER)
+        return pthread_cond_wait(condition, lock) == 0;
+    return pthread_cond_timedwait(condition, lock,
+                                  &(struct timespec){deadline / SECOND, deadline % SECOND}) == 0;
+}

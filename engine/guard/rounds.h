@@ -1,0 +1,19 @@
+#pragma once
+// A pass as the guard runs it: watching what it enters, logging what it closes, and opening only
+// what is quiet. Call these without the guard's lock.
+
+#include "engine/guard/state.h"
+
+typedef enum {
+    ROUND_CLOSING,  // opens nothing
+    ROUND_QUIET,    // opens what is still, where the repository is quiet
+    ROUND_OVERDUE,  // opens what is still, unless git is at work
+    ROUND_ON_ORDER, // opens all, unless git is at work
+} round_manner;
+
+void round_over_paths(guard *self, strings *paths, round_manner manner, bool shallow);
+// `asked` gives the declaration, the rows and what stops it.
+int round_over_host(guard *self, const pass_request *asked, round_manner manner, failure *why);
+// For a round that nobody asked for: tells of its intrusions and failures. After an `error`, or
+// with `seen` NULL for want of memory, a full pass follows.
+void round_conclude(guard *self, policy *rules, rows *seen, int error, const failure *why);
