@@ -56,10 +56,10 @@ int option_values(const invocation *call, const cli_option *option, strings *out
 
 static int option_record(invocation *call, const cli_option *option, const char *value,
                          failure *why) {
-    if (option->value && value[0] == '\0')
+    if (value && value[0] == '\0')
         return failure_set(why, -EINVAL, "--%s is empty", option->name);
     const char *earlier = option_value(call, option);
-    if (earlier && !option->repeats && !text_equal(earlier, value))
+    if (earlier && value && !option->repeats && !text_equal(earlier, value))
         return failure_set(why, -EINVAL, "--%s is given twice", option->name);
     int r = array_reserve(&call->given, &call->given_capacity, call->given_count + 1,
                           sizeof *call->given);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "attest/statement.h"
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
 
@@ -24,10 +25,9 @@ phrase field_age(const json_t *object, const char *key, time_t now) {
         const char *name;
         size_t seconds;
     } units[] = {{"day", 86400}, {"hour", 3600}, {"minute", 60}, {"second", 1}};
-    struct tm fields = {0};
-    if (!strptime(field_text(object, key), "%Y-%m-%dT%H:%M:%SZ", &fields))
+    time_t then;
+    if (!attest_time_parse(field_text(object, key), &then))
         return (phrase){"at an unknown time"};
-    time_t then = timegm(&fields);
     size_t span = (size_t)(then > now ? then - now : now - then), unit = 0;
     while (unit + 1 < COUNT_OF(units) && span < 2 * units[unit].seconds)
         unit++;

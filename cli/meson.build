@@ -13,6 +13,7 @@ executable(
   'expectation.c',
   'fields.c',
   'help.c',
+  'host_key.c',
   'http.c',
   'main.c',
   'output.c',
@@ -21,6 +22,6 @@ executable(
   'service.c',
   'table.c',
   'verdict.c',
-  dependencies: [declaration, attest],
+  dependencies: [base, declaration, attest],
   install: true,
 )

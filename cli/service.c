@@ -57,8 +57,8 @@ static int connection_explain(const char *socket_path, int error, failure *why) 
 static const char *problem_advice(int status) {
     switch (status) {
     case STATUS_FORBIDDEN:
-        return "; run this as the owner or root, or to fetch reports, as one of the declaration's "
-               "\"readers\"";
+        return "; run this as the owner, or for reports alone add the user to \"readers\" in the "
+               "declaration";
     case STATUS_NOT_FOUND:
         return "; if the service is older than this program, restart it";
     default:

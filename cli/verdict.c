@@ -27,12 +27,13 @@ static tone status_tone(row_status status) {
     return status == ROW_OK ? TONE_PLAIN : status == ROW_WARN ? TONE_CAUTION : TONE_CHANGE;
 }
 
-row_look row_look_of(const json_t *entry, bool is_plan) {
+row_look row_look_of(const json_t *item, bool is_plan) {
     for (row_status status = 0; status < ROW_STATUS_COUNT; status++) {
-        if (!field_is(entry, "status", row_status_name(status)))
+        if (!field_is(item, "status", row_status_name(status)))
             continue;
-        // The host's checks are only ever observed, so `apply` will not change those.
-        if (is_plan && status_is_planned(status) && !field_is(entry, "step", step_name(STEP_HOST)))
+        // Drift with any other fix, as in the host's checks, is left to the owner.
+        if (is_plan && status_is_planned(status) &&
+            (status != ROW_DRIFT || field_is(item, "fix", "isolation apply")))
             return (row_look){"change", TONE_CHANGE, true};
         return (row_look){row_status_name(status), status_tone(status), false};
     }
@@ -60,10 +61,10 @@ static plan_sums plan_sum(const json_t *predicate) {
             sums.obstacles += status_count(predicate, status);
     }
     size_t i;
-    json_t *entry;
-    json_array_foreach(json_object_get(predicate, "rows"), i, entry) {
-        if (sums.changes > 0 && field_is(entry, "status", row_status_name(ROW_DRIFT)) &&
-            !row_look_of(entry, true).planned) {
+    json_t *item;
+    json_array_foreach(json_object_get(predicate, "rows"), i, item) {
+        if (sums.changes > 0 && field_is(item, "status", row_status_name(ROW_DRIFT)) &&
+            !row_look_of(item, true).planned) {
             sums.changes--;
             sums.obstacles++;
         }

@@ -9,7 +9,7 @@ typedef struct {
     bool planned; // in a plan, something that `apply` will see to
 } row_look;
 
-row_look row_look_of(const json_t *entry, bool is_plan);
+row_look row_look_of(const json_t *item, bool is_plan);
 
 // EXIT_HOLDS only if it says PASSED, and for a plan only if nothing would change.
 int verdict_status(const json_t *predicate);
