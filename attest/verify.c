@@ -104,9 +104,8 @@ static bool check_age(attest_verdict *verdict, const attest_expectation *expecte
         return refuse(verdict, ATTEST_STALE,
                       "the report is dated %lld seconds in the future: check both clocks", -age);
     if (expected->max_age >= 0 && age > expected->max_age)
-        return refuse(verdict, ATTEST_STALE,
-                      "the report is %lld seconds old, and the limit is %lld", age,
-                      (long long)expected->max_age);
+        return refuse(verdict, ATTEST_STALE, "the report is %lld s old, and the limit is %lld s",
+                      age, (long long)expected->max_age);
     return true;
 }
 

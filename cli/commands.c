@@ -2,21 +2,30 @@
 
 #include "engine/base/text.h"
 
-#define COMMANDS(X)        \
-    X(init_command)        \
-    X(plan_command)        \
-    X(apply_command)       \
-    X(boundary_command)    \
-    X(revert_command)      \
-    X(witness_command)     \
-    X(attempt_command)     \
-    X(guard_run_command)   \
-    X(guard_check_command) \
-    X(guard_wait_command)  \
-    X(status_command)      \
-    X(log_command)         \
-    X(verify_command)      \
-    X(key_show_command)    \
+#define COMMANDS(X)             \
+    X(init_command)             \
+    X(plan_command)             \
+    X(apply_command)            \
+    X(boundary_command)         \
+    X(revert_command)           \
+    X(witness_command)          \
+    X(attempt_command)          \
+    X(guard_run_command)        \
+    X(guard_check_command)      \
+    X(guard_wait_command)       \
+    X(status_command)           \
+    X(log_command)              \
+    X(verify_command)           \
+    X(scan_command)             \
+    X(workspace_open_command)   \
+    X(workspace_list_command)   \
+    X(workspace_diff_command)   \
+    X(workspace_sync_command)   \
+    X(workspace_park_command)   \
+    X(workspace_accept_command) \
+    X(workspace_close_command)  \
+    X(run_command)              \
+    X(key_show_command)         \
     X(help_command)
 
 #define DECLARE(name) extern const cli_command name;

@@ -22,6 +22,7 @@ executable(
   'service.c',
   'table.c',
   'verdict.c',
-  dependencies: [base, declaration, attest],
+  cli_sources,
+  dependencies: [base, declaration, attest, cli_dependencies],
   install: true,
 )

@@ -4,7 +4,10 @@
 #include "engine/host/host.h"
 #include "engine/pass/probes.h"
 #include "engine/pass/readings.h"
-#include "engine/pass/revert.h"
+#include "engine/run/run.h"
+#include "engine/scan/content.h"
+#include "engine/shared/shared.h"
+#include "engine/steps.h"
 
 struct engine {
     const locations *where;
@@ -22,8 +25,13 @@ int engine_worker_main(int argc, char **argv) {
     static work_handler *const handlers[WORK_KIND_COUNT] = {
         [WORK_POINTERS] = readings_serve,
         [WORK_PROBES] = probes_serve,
+        [WORK_CONTENT] = content_serve,
+        [WORK_SCAN] = scan_serve,
     };
-    return worker_main(argc, argv, handlers);
+    int status = shared_gate_main(argc, argv);
+    if (status < 0)
+        status = run_keeper_main(argc, argv);
+    return status < 0 ? worker_main(argc, argv, handlers) : status;
 }
 
 const char *job_kind_name(job_kind kind) {
@@ -58,7 +66,6 @@ static int declaration_read(engine *self, bool need_roots, failure *why) {
 
 int engine_reload(engine *self, failure *why) {
     pthread_mutex_lock(&self->job_lock);
-    // Under a standing boundary a missing root is a row, not a reason to leave the rest unguarded.
     int r = declaration_read(self, !boundary_stands(self), why);
     if (r == 0 && boundary_stands(self)) {
         if (!guard_follows(self->guard, self->policy))
@@ -71,12 +78,18 @@ int engine_reload(engine *self, failure *why) {
 
 static int parts_open(engine *self, bool guarded, failure *why) {
     const char *state = self->where->state;
-    int r = pass_memory_open(state, &self->memory, why);
+    int r = pass_memory_open(self->where, &self->memory, why);
     if (r < 0 || (r = event_log_open(state, &self->log, why)) < 0 ||
         (r = intrusions_open(state, self->log, &self->intrusions, why)) < 0)
         return r;
     self->guard = guard_new(self->memory, self->log, self->intrusions, guarded);
-    return self->guard ? engine_reload(self, why) : failure_set(why, -ENOMEM, "out of memory");
+    if (!self->guard)
+        return failure_set(why, -ENOMEM, "out of memory");
+    // Under a standing boundary a missing root is a row, not a reason to leave the rest unguarded.
+    if ((r = declaration_read(self, !boundary_stands(self), why)) < 0 ||
+        (r = shared_open(self, self->memory, &self->memory->shared, why)) < 0)
+        return r;
+    return boundary_stands(self) ? guard_start(self->guard, self->policy, why) : 0;
 }
 
 int engine_open(const locations *where, bool guarded, engine **out, failure *why) {
@@ -103,6 +116,7 @@ void engine_close(engine *self) {
     if (!self)
         return;
     guard_free(self->guard);
+    shared_close(self->memory ? self->memory->shared : NULL);
     intrusions_close(self->intrusions);
     event_log_close(self->log);
     pass_memory_close(self->memory);
@@ -121,6 +135,10 @@ engine_state engine_observe(engine *self) {
     return (engine_state){boundary_stands(self), self->running, self->memory->entries};
 }
 
+pass_memory *engine_memory(engine *self) {
+    return self->memory;
+}
+
 guard *engine_guard(engine *self) {
     return self->guard;
 }
@@ -131,14 +149,6 @@ event_log *engine_log(engine *self) {
 
 intrusions *engine_intrusions(engine *self) {
     return self->intrusions;
-}
-
-static int steps_take(const pass_request *request, failure *why) {
-    bool fix = request->mode == PASS_FIX;
-    host_provision(request->policy, fix, request->out);
-    if ((fix && !rows_passed(request->out)) || !(request->steps & STEP_BIT(STEP_DENY_SECRETS)))
-        return 0;
-    return pass_run(request, why);
 }
 
 static void change_log(engine *self, job_kind kind, const rows *out, const policy *rules) {
@@ -170,7 +180,7 @@ static int apply_run(engine *self, const pass_request *request, policy *rules, f
 static int revert_run(engine *self, const pass_request *request, failure *why) {
     auto_policy policy *former = guard_policy(self->guard);
     guard_stop(self->guard);
-    int r = revert_all(request, why);
+    int r = steps_revert(request, why);
     if (r == 0)
         change_log(self, JOB_REVERT, request->out, request->policy);
     else if (former && boundary_stands(self))
@@ -178,11 +188,18 @@ static int revert_run(engine *self, const pass_request *request, failure *why) {
     return r;
 }
 
+int engine_alone(engine *self, int (*task)(void *context), void *context) {
+    pthread_mutex_lock(&self->job_lock);
+    int r = task(context);
+    pthread_mutex_unlock(&self->job_lock);
+    return r;
+}
+
 static int job_run(engine *self, const engine_job *job, policy *rules, rows *out, failure *why) {
     pass_request request = {self->memory,
                             rules,
                             PASS_OBSERVE,
-                            STEPS_ALL,
+                            steps_standing(self->memory),
                             job->full,
                             out,
                             .stop = &self->memory->cancelled};
@@ -198,7 +215,7 @@ static int job_run(engine *self, const engine_job *job, policy *rules, rows *out
         return revert_run(self, &request, why);
     case JOB_ATTEMPT:
         request.mode = PASS_PROBE;
-        return pass_run(&request, why);
+        return steps_take(&request, why);
     case JOB_GUARD_RUN:
         return guard_run(self->guard, &request, why);
     case JOB_GUARD_CHECK:

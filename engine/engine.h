@@ -50,6 +50,9 @@ typedef struct {
 // A failure means that there is no report; -EINVAL is a bad declaration, and nothing was changed.
 int engine_run(engine *self, const engine_job *job, rows *out, policy **used, failure *why);
 
+// Runs a change of another kind as a job runs: with none beside it.
+int engine_alone(engine *self, int (*task)(void *context), void *context);
+
 typedef struct {
     bool applied;        // between the first apply and a revert
     const char *running; // the kind of a running job, or NULL
@@ -60,6 +63,7 @@ typedef struct {
 engine_state engine_observe(engine *self);
 
 // Parts that answer for themselves, for as long as the engine is open.
+pass_memory *engine_memory(engine *self);
 guard *engine_guard(engine *self);
 event_log *engine_log(engine *self);
 intrusions *engine_intrusions(engine *self);

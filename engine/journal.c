@@ -139,6 +139,11 @@ int journal_begin(journal *self, const boundary_ids *ids, unsigned steps) {
     return head_write(self, &head);
 }
 
+int journal_add_steps(journal *self, unsigned steps) {
+    journal_head head = journal_state(self);
+    return head.applied ? journal_begin(self, &head.ids, steps) : 0;
+}
+
 int journal_set_umask(journal *self, mode_t umask) {
     journal_head head = journal_state(self);
     if (head.ids.umask == umask)

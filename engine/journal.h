@@ -34,6 +34,8 @@ journal_head journal_state(journal *self);
 
 // Before an apply. -EEXIST if the boundary stands for another agent or group.
 int journal_begin(journal *self, const boundary_ids *ids, unsigned steps);
+// Notes further steps, if the boundary stands.
+int journal_add_steps(journal *self, unsigned steps);
 // After an apply that has brought every default ACL to this umask.
 int journal_set_umask(journal *self, mode_t umask);
 // Before a revert, and after one that has left nothing.

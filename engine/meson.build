@@ -31,8 +31,21 @@ acl = dependency('libacl')
 sqlite = dependency('sqlite3')
 cc.has_header('uthash.h', required: true)
 
+engine_sources = []
+engine_dependencies = [host, acl, sodium, sqlite]
+cli_sources = []
+cli_dependencies = []
+server_sources = []
+subdir('claude')
+subdir('install')
+subdir('run')
+subdir('scan')
+subdir('shared')
+subdir('workspace')
+
 engine_library = static_library(
   'engine',
+  engine_sources,
   'database.c',
   'engine.c',
   'events.c',
@@ -68,7 +81,8 @@ engine_library = static_library(
   'platform' / platform / 'inquiry.c',
   'platform' / platform / 'probe.c',
   'platform' / platform / 'watch.c',
+  'steps.c',
   'worker/worker.c',
-  dependencies: [host, acl, sodium, sqlite],
+  dependencies: engine_dependencies,
 )
-engine = declare_dependency(link_with: engine_library, dependencies: [host, acl, sodium, sqlite])
+engine = declare_dependency(link_with: engine_library, dependencies: engine_dependencies)

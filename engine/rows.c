@@ -12,8 +12,9 @@
 struct rows {
     bool all;
     atomic_size_t counts[ROW_STATUS_COUNT], private_count;
-    // Each status has its own room, so that no flood of one kind can crowd out a graver one.
-    atomic_size_t listed[ROW_STATUS_COUNT];
+    // Each status and step has its own room, so that no flood of one kind can crowd out a graver
+    // one.
+    atomic_size_t listed[ROW_STATUS_COUNT][STEP_COUNT];
     pthread_mutex_t lock;
     row *items; // a row's texts share one allocation, which starts at `target`
     size_t count, capacity;
@@ -34,8 +35,15 @@ const char *step_name(step_id step) {
         [STEP_APPLY_ACL] = "apply-acl",
         [STEP_DENY_SECRETS] = "deny-secrets",
         [STEP_DENY_CONTROL] = "deny-control",
+        [STEP_LOOSE_REFS] = "loose-refs",
+        [STEP_MANAGED_CLAUDE] = "managed-claude",
+        [STEP_AGENT_CLAUDE] = "agent-claude",
+        [STEP_GUARD_INSTALL] = "guard-install",
+        [STEP_AGENT_WORKSPACE] = "agent-workspace",
         [STEP_HOST] = "host",
         [STEP_GUARD] = "guard",
+        [STEP_SCAN] = "scan",
+        [STEP_RUN] = "run",
     };
     return names[step];
 }
@@ -79,8 +87,8 @@ static size_t rows_cap(const rows *self) {
     return self->all ? ROWS_LISTED_ALL : ROWS_LISTED;
 }
 
-bool rows_listing(const rows *self, row_status status) {
-    return (self->all || status != ROW_OK) && self->listed[status] < rows_cap(self);
+bool rows_listing(const rows *self, step_id step, row_status status) {
+    return (self->all || status != ROW_OK) && self->listed[status][step] < rows_cap(self);
 }
 
 void rows_tally(rows *self, row_status status, size_t count) {
@@ -109,14 +117,14 @@ static bool row_copy_texts(row *copy) {
 
 void rows_add(rows *self, const row *added) {
     rows_tally(self, added->status, 1);
-    if (!rows_listing(self, added->status))
+    if (!rows_listing(self, added->step, added->status))
         return;
     row copy = *added;
     pthread_mutex_lock(&self->lock);
     if (array_reserve(&self->items, &self->capacity, self->count + 1, sizeof copy) == 0 &&
         row_copy_texts(&copy)) {
         self->items[self->count++] = copy;
-        self->listed[copy.status]++;
+        self->listed[copy.status][copy.step]++;
     } else {
         rows_tally(self, ROW_ERROR, 1);
     }
@@ -152,12 +160,17 @@ bool rows_passed(const rows *self) {
     return true;
 }
 
+// The two steps that have a row for nearly every file come last, so that the cap cuts only those.
+static unsigned step_rank(step_id step) {
+    return step == STEP_APPLY_ACL ? STEP_COUNT + 1 : step == STEP_DENY_CONTROL ? STEP_COUNT : step;
+}
+
 static int row_compare(const void *left, const void *right) {
     const row *a = left, *b = right;
     if (a->status != b->status)
         return a->status < b->status ? -1 : 1;
     if (a->step != b->step)
-        return a->step < b->step ? -1 : 1;
+        return step_rank(a->step) < step_rank(b->step) ? -1 : 1;
     int order = strcmp(a->target, b->target);
     return order == 0 && a->rule && b->rule ? strcmp(a->rule, b->rule) : order;
 }

@@ -5,13 +5,21 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+// In the order of applying. The journal stores the numbers of those that can be applied.
 typedef enum {
     STEP_PROVISION,
     STEP_APPLY_ACL,
     STEP_DENY_SECRETS,
     STEP_DENY_CONTROL,
+    STEP_LOOSE_REFS,
+    STEP_MANAGED_CLAUDE,
+    STEP_AGENT_CLAUDE,
+    STEP_GUARD_INSTALL,
+    STEP_AGENT_WORKSPACE,
     STEP_HOST, // what would void the rest; it and those below are only ever observed
     STEP_GUARD,
+    STEP_SCAN,
+    STEP_RUN,
     STEP_COUNT,
 } step_id;
 
@@ -20,9 +28,10 @@ typedef unsigned step_set;
 #define STEPS_ALL (STEP_BIT(STEP_COUNT) - 1)
 #define STEPS_BOUNDARY                                                                   \
     (STEP_BIT(STEP_PROVISION) | STEP_BIT(STEP_APPLY_ACL) | STEP_BIT(STEP_DENY_SECRETS) | \
-     STEP_BIT(STEP_DENY_CONTROL))
+     STEP_BIT(STEP_DENY_CONTROL) | STEP_BIT(STEP_LOOSE_REFS))
 
-#define STEPS_DEFAULT STEPS_BOUNDARY
+// What `apply` takes unless told: all but installing the service, which is for root to ask.
+#define STEPS_DEFAULT ((STEP_BIT(STEP_HOST) - 1) & ~STEP_BIT(STEP_GUARD_INSTALL))
 
 // Adds the steps without which these would be unsafe.
 step_set steps_complete(step_set steps);
@@ -76,8 +85,8 @@ void rows_addf(rows *self, step_id step, row_status status, const char *target, 
                const char *detail_format, ...) __attribute__((format(printf, 6, 7)));
 // An error row: "cannot <action>: <strerror>".
 void rows_add_error(rows *self, step_id step, const char *target, const char *action, int error);
-// Whether a row of this status would be listed. If not, rows_tally() saves building it.
-bool rows_listing(const rows *self, row_status status);
+// Whether such a row would be listed. If not, rows_tally() saves building it.
+bool rows_listing(const rows *self, step_id step, row_status status);
 void rows_tally(rows *self, row_status status, size_t count);
 // Counts files and directories that stay closed because their owner made them private.
 void rows_tally_private(rows *self, size_t count);

@@ -13,6 +13,7 @@ executable(
   'sequence.c',
   'signer.c',
   'socket.c',
+  server_sources,
   embed.process('../openapi/openapi.json'),
   dependencies: [engine, attest, microhttpd],
   install: true,

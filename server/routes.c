@@ -21,6 +21,16 @@ static const route routes[] = {
     {"POST", "/guard",        ROLE_OWNER,  REPORT,     guard_post,     NULL, NULL},
     {"GET",  "/guard/wait",   ROLE_READER, ROUTE_SLOW, guard_wait_get, NAMES("path", "timeout"), NULL},
     {"GET",  "/log",          ROLE_READER, ROUTE_SLOW, log_get,        NAMES("after", "limit"), NULL},
+    {"POST", "/scan",         ROLE_READER, REPORT,     scan_post,      NULL, scan_keys},
+    {"POST", "/run",          ROLE_OWNER,  ROUTE_SLOW, run_post,       NULL, run_keys},
+
+    {"GET",  "/workspaces",        ROLE_OWNER, ROUTE_SLOW, workspaces_get,        NULL, NULL},
+    {"POST", "/workspaces",        ROLE_OWNER, ROUTE_SLOW, workspace_open_post,   NULL, workspace_open_keys},
+    {"POST", "/workspaces/diff",   ROLE_OWNER, ROUTE_SLOW, workspace_diff_post,   NULL, workspace_diff_keys},
+    {"POST", "/workspaces/sync",   ROLE_OWNER, ROUTE_SLOW, workspace_sync_post,   NULL, workspace_sync_keys},
+    {"POST", "/workspaces/park",   ROLE_OWNER, ROUTE_SLOW, workspace_park_post,   NULL, workspace_park_keys},
+    {"POST", "/workspaces/accept", ROLE_OWNER, ROUTE_SLOW, workspace_accept_post, NULL, workspace_accept_keys},
+    {"POST", "/workspaces/close",  ROLE_OWNER, ROUTE_SLOW, workspace_close_post,  NULL, workspace_close_keys},
 };
 // clang-format on
 

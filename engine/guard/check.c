@@ -94,7 +94,7 @@ static bool directory_check(void *context, const pass_directory *directory, rows
                         : r == 0 && !self->trouble && directory->info->born >= self->started
                             ? ROW_PENDING
                             : ROW_UNWATCHED;
-    bool listed = rows_listing(out, status) &&
+    bool listed = rows_listing(out, STEP_GUARD, status) &&
                   (directory->landmark ||
                    (status != ROW_OK && !self->trouble && self->plain_rows++ < PLAIN_ROWS_MAX));
     const char *remedy = self->trouble       ? self->remedy

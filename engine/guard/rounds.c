@@ -7,6 +7,7 @@
 #include "engine/guard/watches.h"
 #include "engine/platform/activity.h"
 #include "engine/platform/watch.h"
+#include "engine/steps.h"
 
 // How long a look at the process table is good for.
 #define BUSY_TRUSTED (50 * MILLISECOND)
@@ -135,6 +136,8 @@ static int round_run(guard_round *self, pass_request request, strings *paths, fa
     self->rules = request.policy;
     pthread_mutex_init(&self->busy_lock, NULL);
     int r = paths ? pass_run_paths(&request, paths, why) : pass_run(&request, why);
+    if (r == 0 && !paths)
+        steps_tend(&request);
     strings_clear(&self->busy);
     free(self->last_directory);
     return r;

@@ -6,7 +6,7 @@
 #include "engine/pass/readings.h"
 #include "engine/pass/target.h"
 
-int pass_memory_open(const char *state, pass_memory **out, failure *why) {
+int pass_memory_open(const locations *where, pass_memory **out, failure *why) {
     pass_memory *self = calloc(1, sizeof *self);
     if (!self)
         return failure_set(why, -ENOMEM, "out of memory");
@@ -15,9 +15,10 @@ int pass_memory_open(const char *state, pass_memory **out, failure *why) {
     pthread_mutex_init(&self->whole_lock, NULL);
     for (size_t i = 0; i < COUNT_OF(self->inode_locks); i++)
         pthread_mutex_init(&self->inode_locks[i], NULL);
+    self->where = where;
     self->verdicts = marks_new();
     self->claims = marks_new();
-    int r = self->verdicts && self->claims ? journal_open(state, &self->journal, why)
+    int r = self->verdicts && self->claims ? journal_open(where->state, &self->journal, why)
                                            : failure_set(why, -ENOMEM, "out of memory");
     if (r < 0)
         pass_memory_close(self);

@@ -106,7 +106,7 @@ static int scopes_journal(const pass *self, failure *why) {
     journal *book = self->request.memory->journal;
     if (!journal_state(book).applied)
         marks_clear(self->request.memory->verdicts); // so that what is there already gets noted
-    int r = journal_begin(book, &self->ids, self->request.steps & STEPS_BOUNDARY);
+    int r = journal_begin(book, &self->ids, self->request.steps & (STEP_BIT(STEP_LOOSE_REFS) - 1));
     if (r == -EEXIST)
         return failure_set(
             why, -EINVAL,

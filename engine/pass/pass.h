@@ -6,6 +6,7 @@
 
 #include "engine/declaration/policy.h"
 #include "engine/journal.h"
+#include "engine/locations.h"
 #include "engine/marks.h"
 #include "engine/rows.h"
 #include "engine/walk.h"
@@ -13,6 +14,8 @@
 
 // What outlives a pass.
 typedef struct {
+    const locations *where;
+    struct shared_stores *shared; // set before any pass runs
     journal *journal;
     marks *verdicts; // on inodes as they were at one ctime
     marks *claims;   // the inodes and paths that another name, or the declaration, makes secret
@@ -25,7 +28,7 @@ typedef struct {
     atomic_size_t entries;           // looked at by the running job
 } pass_memory;
 
-int pass_memory_open(const char *state, pass_memory **out, failure *why);
+int pass_memory_open(const locations *where, pass_memory **out, failure *why);
 void pass_memory_close(pass_memory *self);
 
 typedef enum {

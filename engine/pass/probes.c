@@ -5,13 +5,10 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
-#include "engine/platform/probe.h"
 
 enum {
     BATCH_SIZE = 64 * 1024
 };
-
-#define PROBE_BIT(kind) (1U << (kind))
 
 typedef struct {
     uint8_t step, kinds;
@@ -66,7 +63,7 @@ static void outcome_report(scout *self, probe_order order, const char *path,
                   tried);
     else if (outcome.error)
         rows_add_error(out, order.step, path, "tell whether the agent was refused", outcome.error);
-    else if (rows_listing(out, ROW_OK))
+    else if (rows_listing(out, order.step, ROW_OK))
         rows_addf(out, order.step, ROW_OK, path, NULL, "refused: %s", tried);
     else
         self->ok++;
@@ -145,6 +142,21 @@ void probes_finish(scout *self) {
     batch_send(self);
     buffer_clear(&self->probes);
     worker_stop(pointer_take(&self->prober));
+}
+
+void probes_try(const pass_request *request, const probe_wish *wishes, size_t count) {
+    pass lone = {.request = *request};
+    lone.scouts->pass = &lone;
+    int r = account_by_name(request->policy->agent, &lone.agent);
+    if (r < 0)
+        rows_add_error(request->out, STEP_PROVISION, request->policy->agent, "look it up", r);
+    for (const probe_wish *each = wishes; r == 0 && each < wishes + count; each++)
+        order_add(lone.scouts,
+                  (probe_order){(uint8_t)each->step, (uint8_t)each->kinds, each->control},
+                  each->path, "");
+    probes_finish(lone.scouts);
+    rows_tally(request->out, ROW_OK, lone.scouts->ok);
+    account_clear(&lone.agent);
 }
 
 // `directory` may be the errno of the way there.

@@ -17,7 +17,7 @@ typedef struct {
 
 static void reversal_report(const reversal *self, const target *found, row_status status,
                             const char *detail) {
-    if (!rows_listing(self->out, status)) {
+    if (!rows_listing(self->out, STEP_APPLY_ACL, status)) {
         rows_tally(self->out, status, 1);
         return;
     }

@@ -16,7 +16,7 @@ static void target_report(scout *self, const target *found, const duty *due, row
                           const char *detail, const char *fix) {
     rows *out = self->pass->request.out;
     self->private_count += due->private;
-    if (!rows_listing(out, status)) {
+    if (!rows_listing(out, due->step, status)) {
         if (status == ROW_OK)
             self->ok++;
         else

@@ -9,6 +9,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
 #include "engine/pass/ways.h"
+#include "engine/shared/shared.h"
 
 typedef enum {
     DIRECTORY_IGNORED = 1,
@@ -255,13 +256,17 @@ static int directory_admit(const tree *walk, scout *self, walk_directory *direct
     directory_state *state = directory->state;
     const walk_directory *parent = directory->parent;
     const zone *outer = parent ? &((const directory_state *)parent->state)->where : &walk->outer;
-    if (parent && outer->scope && strings_contain(&walk->pass->tops, directory->path))
+    exemption exempt = shared_exemption(walk->pass->request.memory->shared, directory->path);
+    if (exempt == EXEMPT_TREE ||
+        (parent && outer->scope && strings_contain(&walk->pass->tops, directory->path)))
         return 0;
     target found;
     directory_target(&found, directory);
     int r = directory_classify(walk->pass, outer, parent ? parent->path : NULL, &found, state);
     if (r < 0)
         return r;
+    if (exempt == EXEMPT_SELF)
+        return state->files_skipped = true;
     if (target_intruded(self, &found, zone_step(state->where.flags)) ||
         mount_is_foreign(walk, self, directory) || state->kind == DIRECTORY_IGNORED)
         return 0;
@@ -391,7 +396,9 @@ static int zone_descend(pass *self, const char *top, const char *directory, zone
         target_init(&found, path, "", fd);
         directory_state state = {0};
         int r = fd < 0 ? fd : inode_stat(fd, "", &found.info);
-        if (r == 0 && (!S_ISDIR(found.info.mode) || found.info.uid == self->ids.agent))
+        exemption exempt = shared_exemption(self->request.memory->shared, path);
+        if (r == 0 && (exempt == EXEMPT_TREE || (exempt == EXEMPT_SELF && !directory[size]) ||
+                       !S_ISDIR(found.info.mode) || found.info.uid == self->ids.agent))
             r = -ENOENT;
         if (r < 0 || (r = directory_classify(self, where, parent, &found, &state)) < 0)
             return r;

@@ -2,6 +2,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
+#include "engine/shared/shared.h"
 
 const way *ways_find(const pass *self, const char *path) {
     for (size_t i = 0; i < self->way_count; i++) {
@@ -139,7 +140,8 @@ static int fence_entry(void *context, const char *name, uint64_t number, mode_t 
     auto_free char *path = path_join(around->path, name);
     if (!path)
         return -ENOMEM;
-    if (!ways_close(self, path) || (self->agent.home && path_below(self->agent.home, path)))
+    if (!ways_close(self, path) || shared_exemption(self->request.memory->shared, path) ||
+        (self->agent.home && path_below(self->agent.home, path)))
         return 0;
     target found;
     target_init(&found, around->path, name, -1);

@@ -11,6 +11,8 @@
 typedef enum {
     WORK_POINTERS,
     WORK_PROBES,
+    WORK_CONTENT,
+    WORK_SCAN,
     WORK_KIND_COUNT
 } work_kind;
 
