@@ -3,6 +3,10 @@ suites = []
 subdir('attest')
 subdir('declaration')
 subdir('engine')
+subdir('run')
+subdir('scan')
+subdir('shared')
+subdir('workspace')
 
 foreach suite : suites
   test(

@@ -1,4 +1,4 @@
-"""End-to-end tests. Each runs as root on a fresh machine of its own: see harness/__init__.py."""
+"""Each test and benchmark runs as root on a fresh machine of its own: see e2e/harness."""
 
 import os
 
