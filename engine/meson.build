@@ -56,6 +56,7 @@ engine_library = static_library(
   'guard/listener.c',
   'guard/notice.c',
   'guard/rounds.c',
+  'guard/turns.c',
   'guard/units.c',
   'guard/watches.c',
   'journal.c',

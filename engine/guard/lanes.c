@@ -81,7 +81,22 @@ static void full_pass_run(guard *self) {
     self->full_ended++;
 }
 
+// With the lock held, which it drops meanwhile. This only saves a pass that would change nothing.
+static bool unit_is_busy(guard *self, const unit *due, int64_t now) {
+    if (due->stirred && now - due->stirred > GIT_PATIENCE)
+        return false;
+    auto_policy policy *rules = policy_retain(self->rules);
+    pthread_mutex_unlock(&self->lock);
+    bool busy = unit_in_use(rules, due->path);
+    pthread_mutex_lock(&self->lock);
+    return busy;
+}
+
 static void unit_open(guard *self, unit *due, int64_t now) {
+    if (unit_is_busy(self, due, now)) {
+        due->waiting_since = now;
+        return;
+    }
     round_manner manner = unit_overdue(due, now) ? ROUND_OVERDUE : ROUND_QUIET;
     auto_strings strings paths = due->waiting;
     due->waiting = (strings){0};

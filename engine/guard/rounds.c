@@ -3,16 +3,13 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/log.h"
 #include "engine/base/text.h"
+#include "engine/guard/turns.h"
 #include "engine/guard/units.h"
 #include "engine/guard/watches.h"
 #include "engine/platform/activity.h"
 #include "engine/platform/watch.h"
 #include "engine/steps.h"
 
-// How long a look at the process table is good for.
-#define BUSY_TRUSTED (50 * MILLISECOND)
-// A git that has done nothing for this long is waiting for a person.
-#define GIT_PATIENCE (60 * SECOND)
 // A file that is still being written at this age is a log, and will not be still soon.
 #define LOG_AGE SECOND
 
@@ -22,14 +19,10 @@ enum {
 
 typedef struct {
     guard *guard;
-    const policy *rules;
     round_manner manner;
     atomic_size_t unwatched;
 
-    pthread_mutex_t busy_lock;
-    strings busy;
-    bool busy_unknown;
-    int64_t busy_at;
+    turns turns;
 
     // Under the guard's lock: entries come a directory at a time.
     char *last_directory;
@@ -53,21 +46,6 @@ static bool directory_watch(void *context, const pass_directory *directory, rows
     return r != 0;
 }
 
-static bool tools_at_work(guard_round *self, const char *path, int64_t now) {
-    pthread_mutex_lock(&self->busy_lock);
-    if (self->busy_at == 0 || now - self->busy_at > BUSY_TRUSTED) {
-        strings_clear(&self->busy);
-        self->busy_unknown = units_busy(self->rules, &self->busy) < 0;
-        self->busy_at = clock_now(CLOCK_MONOTONIC);
-    }
-    bool busy = self->busy_unknown;
-    strings_foreach(place, &self->busy) {
-        busy |= path_below(path, place) != NULL;
-    }
-    pthread_mutex_unlock(&self->busy_lock);
-    return busy;
-}
-
 // A new directory may be a repository itself.
 static unit *unit_of(guard_round *self, const char *path, const inode *info) {
     size_t size = S_ISDIR(info->mode) ? strlen(path) : (size_t)(path_name(path) - path - 1);
@@ -88,29 +66,42 @@ static bool file_is_restless(const inode *info) {
     return !S_ISDIR(info->mode) && age >= 0 && age < QUIET && now - info->born < LOG_AGE;
 }
 
-static bool change_postpone(void *context, const char *path, int fd, const inode *info) {
+// With the lock held.
+static int64_t unit_silence(const unit *where, int64_t now) {
+    return where && where->stirred ? now - where->stirred : QUIET;
+}
+
+static bool change_begin(void *context, const char *path, int fd, const inode *info) {
     guard_round *self = context;
     guard *shared = self->guard;
     bool closing = self->manner == ROUND_CLOSING;
     // In `command > file` the secret comes late. The write will bring us back here.
     if (!closing && S_ISREG(info->mode) && info->size == 0 && activity_writes(fd))
-        return true;
-    int64_t now = clock_now(CLOCK_MONOTONIC);
-    bool busy = !closing && tools_at_work(self, path, now);
+        return false;
     bool later = closing || (self->manner != ROUND_ON_ORDER && file_is_restless(info));
+    int64_t now = clock_now(CLOCK_MONOTONIC);
+
     pthread_mutex_lock(&shared->lock);
-    if (shared->running) {
-        unit *where = unit_of(self, path, info);
-        int64_t silence = where && where->stirred ? now - where->stirred : QUIET;
-        later |=
-            (busy && silence < GIT_PATIENCE) || (self->manner == ROUND_QUIET && silence < QUIET);
-        if (later)
-            unit_enqueue(shared, where, path, now);
-    } else {
-        later |= busy;
-    }
+    const unit *where = unit_of(self, path, info);
+    int64_t silence = unit_silence(where, now);
+    later |= self->manner == ROUND_QUIET && silence < QUIET;
+    auto_free char *repository = where && !later ? strdup(where->path) : NULL;
     pthread_mutex_unlock(&shared->lock);
-    return later;
+
+    if (repository) {
+        if (!turn_begin(&self->turns, repository) || silence > GIT_PATIENCE)
+            return true;
+        turn_end(&self->turns);
+    }
+    pthread_mutex_lock(&shared->lock);
+    if (shared->running)
+        unit_enqueue(shared, unit_of(self, path, info), path, now);
+    pthread_mutex_unlock(&shared->lock);
+    return false;
+}
+
+static void change_end(void *context) {
+    turn_end(&((guard_round *)context)->turns);
 }
 
 static void exposure_log(void *context, const char *path, step_id step, const char *detail,
@@ -127,18 +118,18 @@ static void exposure_log(void *context, const char *path, step_id step, const ch
 
 // With `paths` NULL, over the whole host.
 static int round_run(guard_round *self, pass_request request, strings *paths, failure *why) {
-    const pass_guardian guardian = {self, directory_watch, change_postpone, exposure_log,
-                                    self->manner == ROUND_CLOSING};
+    const pass_guardian guardian = {self,       directory_watch, change_begin,
+                                    change_end, exposure_log,    self->manner == ROUND_CLOSING};
     request.memory = self->guard->memory;
     request.mode = PASS_FIX;
     request.steps = journal_state(request.memory->journal).steps;
     request.guardian = &guardian;
-    self->rules = request.policy;
-    pthread_mutex_init(&self->busy_lock, NULL);
+    turns_init(&self->turns, request.memory, request.policy);
     int r = paths ? pass_run_paths(&request, paths, why) : pass_run(&request, why);
+    turns_finish(&self->turns);
     if (r == 0 && !paths)
-        steps_tend(&request);
-    strings_clear(&self->busy);
+        steps_tend(&(pass_request){request.memory, request.policy, PASS_FIX, request.steps,
+                                   .out = request.out, .stop = request.stop});
     free(self->last_directory);
     return r;
 }

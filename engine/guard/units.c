@@ -32,7 +32,8 @@ static bool is_repository(const char *directory) {
     return false;
 }
 
-char *unit_locate(const policy *rules, const char *directory) {
+// The path of the unit that `directory` is in, or NULL outside the roots and without memory.
+static char *unit_locate(const policy *rules, const char *directory) {
     const char *top = top_of(rules, directory);
     char *path = top ? strdup(directory) : NULL;
     if (!path)
@@ -65,21 +66,21 @@ static bool command_does_work(const strings *arguments) {
                            "grep", "help", "log", "reflog", "show");
 }
 
-int units_busy(const policy *rules, strings *out) {
+bool unit_in_use(const policy *rules, const char *path) {
     auto_account account agent = {0};
     auto_strings strings places = {0};
-    int r = account_by_name(rules->agent, &agent);
-    if (r == 0)
-        r = activity_places(&(process_filter){program_minds_ctime, command_does_work, agent.uid},
-                            &places);
-    for (size_t i = 0; r == 0 && i < places.count; i++) {
-        auto_free char *path = unit_locate(rules, places.items[i]);
+    if (account_by_name(rules->agent, &agent) < 0 ||
+        activity_places(&(process_filter){program_minds_ctime, command_does_work, agent.uid},
+                        &places) < 0)
+        return true;
+    strings_foreach(place, &places) {
+        auto_free char *used = unit_locate(rules, place);
         // `git clone` starts in the directory above, and must not hold up a whole root.
-        if (path && !strings_contain(out, path) &&
-            (!text_equal(path, top_of(rules, path)) || is_repository(path)))
-            r = strings_adopt(out, pointer_take(&path));
+        if (used && path_below(path, used) &&
+            (!text_equal(used, top_of(rules, used)) || is_repository(used)))
+            return true;
     }
-    return r;
+    return false;
 }
 
 unit *units_get(guard *self, const char *directory) {

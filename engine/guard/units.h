@@ -3,10 +3,11 @@
 
 #include "engine/guard/state.h"
 
-// The path of the unit that `directory` is in, or NULL outside the roots and without memory.
-char *unit_locate(const policy *rules, const char *directory);
-// The units in which git, jj or an archiver is at work.
-int units_busy(const policy *rules, strings *out);
+// Whether git, jj or tar is at work in that unit or one around it. True if that cannot be told.
+bool unit_in_use(const policy *rules, const char *path);
+
+// A git that has done nothing for this long is waiting for a person.
+#define GIT_PATIENCE (60 * SECOND)
 
 // The rest need the guard's lock. A unit lasts until units_prune().
 unit *units_get(guard *self, const char *directory);

@@ -53,8 +53,9 @@ typedef struct {
     void *context;
     // Before a directory is listed. True unless it was watched like this already.
     bool (*watch)(void *context, const pass_directory *directory, rows *out);
-    // Whether a change that closes nothing is to wait.
-    bool (*postpone)(void *context, const char *path, int fd, const inode *info);
+    // Around a change that closes nothing. If the first gives false, the change is left pending.
+    bool (*change_begin)(void *context, const char *path, int fd, const inode *info);
+    void (*change_end)(void *context);
     // The agent could do what `detail` says from `since` until now.
     void (*exposed)(void *context, const char *path, step_id step, const char *detail,
                     int64_t since);

@@ -256,14 +256,16 @@ static settlement target_guard(scout *self, target *found, const duty *due) {
     if (r < 0)
         return target_give_up(self, found, due, "ask the kernel about it", r);
     bool urgent = seen.breach || due->goal == GOAL_HELD || due->goal == GOAL_PASSAGE;
-    if (!urgent && guard->postpone(guard->context, path, found->fd, &found->info)) {
+    if (!urgent && !guard->change_begin(guard->context, path, found->fd, &found->info)) {
         target_report_pending(self, found, due);
         return SETTLED_FOR_NOW;
     }
     int64_t since = found->info.changed > due->arrived ? found->info.changed : due->arrived;
     settlement outcome = target_fix(self, found, due);
-    if (!urgent)
+    if (!urgent) {
+        guard->change_end(guard->context);
         echo_expect(self->pass, found->fd);
+    }
     // What is only held may well be harmless.
     unsigned exposure = due->goal == GOAL_HELD ? seen.breach & RIGHT_WRITE : seen.breach;
     if (exposure && !due->unreachable && outcome != SETTLED_UNSAFE)

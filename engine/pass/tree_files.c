@@ -25,13 +25,13 @@ int tree_claim_ruling(pass *self, const target *found) {
     int r = claim_find(self, found, &claim);
     if (r < 0)
         return r;
+    stance now = permissions_stance(&found->current, &self->ids);
+    bool linked = !S_ISDIR(found->info.mode) && found->info.links > 1;
     if (!self->whole || claim.value == CLAIM_RESERVED)
-        return claim.value ? CLAIM_SECRET : CLAIM_NONE;
+        return claim.value || (now == STANCE_SEALED && linked) ? CLAIM_SECRET : CLAIM_NONE;
     if (claim.fresh)
         return CLAIM_ELSEWHERE;
     // The name that makes it a secret may lie further on, so what is closed opens only at the end.
-    stance now = permissions_stance(&found->current, &self->ids);
-    bool linked = !S_ISDIR(found->info.mode) && found->info.links > 1;
     if (self->claims_known ||
         !(claim.value || now == STANCE_SEALED || (now == STANCE_HELD && linked)))
         return CLAIM_NONE;
@@ -94,7 +94,9 @@ static int file_classify(const file_place *place, target *found, unsigned flags,
 }
 
 static int file_open(const file_place *place, target *found) {
-    bool direct = S_ISREG(found->info.mode) && !place->hostile;
+    // Opening git's index would break the guard's own lease on it.
+    bool index = place->where->flags & ZONE_GIT_TOP && text_equal(found->name, "index");
+    bool direct = S_ISREG(found->info.mode) && !place->hostile && !index;
     found->fd = direct ? regular_file_open(place->fd, found->name) : -EAGAIN;
     if (found->fd == -EAGAIN) // or somebody holds a lease on it
         found->fd = inode_pin(place->fd, found->name);
@@ -155,7 +157,7 @@ static int file_visit(const file_place *place, target *found, unsigned flags, mo
             pointers_read_entry(self, kind, place->fd, found);
     }
     bool secret = flags & (ZONE_SECRET | ZONE_VAULT), linked = found->info.links > 1;
-    if (secret && (linked || !shared->whole) && (r = claim_inode(shared, &found->info)) < 0)
+    if (secret && (r = claim_inode(shared, &found->info)) < 0)
         return r;
     // Behind a closed directory only another name could let the agent at it.
     bool reachable =

@@ -16,3 +16,9 @@ typedef struct {
 int activity_places(const process_filter *filter, strings *out);
 // Whether anyone has the file open for writing. `fd` is open for reading.
 bool activity_writes(int fd);
+
+// Makes whoever opens the file wait until `fd` is closed. False if someone has it open, or if the
+// system cannot do that.
+bool lease_take(int fd);
+// Whether someone waits.
+bool lease_wanted(int fd);

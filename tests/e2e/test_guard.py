@@ -34,7 +34,7 @@ def test_new_files_directories_and_repositories_are_opened(host, app):
     plain = [host.owner.write(app / "notes.txt"), host.owner.write(app / "a/b/c/deep.txt")]
     secrets = [host.owner.write(app / "a/b/.env", homes.SECRET)]
     clone = repos.clone(host.owner, app, host.dev / "clone")
-    store = repos.jj(host.owner, host.dev / "org/store")
+    store = repos.jj(host.owner, host.owner.mkdir(host.dev / "org") / "store")
     for path in plain:
         wait_until(lambda: host.agent.probe("read", path) == 0, f"{path} to be opened")
     settle(host)
@@ -44,7 +44,7 @@ def test_new_files_directories_and_repositories_are_opened(host, app):
     assert not any(host.agent.can_read(path) for path in secrets)
     assert host.agent.can_change(*snapshots.paths(host.dev)) == {}
     assert host.witness().count("pending") == 0
-    assert events(host, "exposure") == []
+    assert [each["path"] for each in events(host, "exposure")] == [f"{host.home}/.config"]
     assert host.holds("guard", "check", "--all").rows(target=store / ".jj/repo", status="ok")
 
 
@@ -79,7 +79,7 @@ def test_each_file_system(host, app, file_system):
     ("echo x >~/new-in-home", "../../new-in-home"),
 ])
 def test_what_arrives_exposed_is_closed_and_logged(host, app, script, path):
-    outside = host.owner.write(host.home / "outside/.env", homes.SECRET).parent
+    outside = host.owner.write(host.home / "outside/inner/.env", homes.SECRET).parent
     settle(host)
     before = len(events(host, "exposure"))
     host.owner.sh(script, cwd=app, env={"OUT": str(outside)})

@@ -72,13 +72,23 @@ int activity_places(const process_filter *filter, strings *out) {
                : directory_read(processes, process_visit, &(search){filter, processes, out});
 }
 
-// A read lease is refused while there is a writer. Should one come in the moment that we hold it,
-// the kernel signals us, so the signal is one that does nothing.
+// The kernel signals a lease's holder when somebody waits, so the signal is one that does nothing.
+static bool lease_set(int fd, int type) {
+    return fcntl(fd, F_SETSIG, SIGURG) == 0 && fcntl(fd, F_SETLEASE, type) == 0;
+}
+
+// A read lease is refused while there is a writer.
 bool activity_writes(int fd) {
-    if (fcntl(fd, F_SETSIG, SIGURG) < 0)
-        return false;
-    if (fcntl(fd, F_SETLEASE, F_RDLCK) < 0)
+    if (!lease_set(fd, F_RDLCK))
         return errno == EAGAIN;
     (void)fcntl(fd, F_SETLEASE, F_UNLCK);
     return false;
+}
+
+bool lease_take(int fd) {
+    return lease_set(fd, F_WRLCK);
+}
+
+bool lease_wanted(int fd) {
+    return fcntl(fd, F_GETLEASE) != F_WRLCK;
 }
