@@ -8,6 +8,7 @@
 #include "engine/declaration/document.h"
 #include "engine/declaration/load.h"
 #include "engine/declaration/paths.h"
+#include "engine/declaration/scan_rules.h"
 #include "engine/declaration/trust.h"
 #include "engine/platform/volume.h"
 
@@ -21,6 +22,13 @@ static void digest_write(const char *bytes, size_t size, char hex[DIGEST_HEX_SIZ
     sodium_bin2hex(hex, DIGEST_HEX_SIZE, digest, sizeof digest);
 }
 
+static int scan_load(policy *self, failure *why) {
+    const json_t *section = document_get(self->merged, "scan");
+    errno = 0;
+    self->scan = json_dumps(section, JSON_COMPACT);
+    return !self->scan || errno == ENOMEM ? -ENOMEM : scan_rules_check(section, why);
+}
+
 static int policy_fill(policy *self, const char *text, size_t size, failure *why) {
     int r = document_merge(text, size, &self->merged, why);
     if (r < 0)
@@ -32,6 +40,8 @@ static int policy_fill(policy *self, const char *text, size_t size, failure *why
     digest_write(text, size, self->file_digest);
     digest_write(merged, strlen(merged), self->digest);
     self->umask = (mode_t)strtol(json_string_value(document_get(self->merged, "umask")), NULL, 8);
+    if ((r = scan_load(self, why)) < 0)
+        return r;
     r = actors_load(self, why);
     return r < 0 ? r : layout_load(self, why);
 }
@@ -126,6 +136,7 @@ static void policy_free(policy *self) {
     json_decref(self->merged);
     account_clear(&self->owner);
     free(self->path);
+    free(self->scan);
     free(self->agent);
     free(self->group);
     free(self->reader_uids);

@@ -39,6 +39,8 @@ typedef struct {
     globs secret_names, secret_exceptions; // an exception, such as .env.example, undoes a name
     globs secret_allow;                    // the host's word that a file may be read regardless
     globs control_names;                   // a directory's match covers all below it
+
+    char *scan; // the merged "scan" section as JSON text, which is how workers get it
 } policy;
 
 // Reads the declaration at `path`. It refuses all that is wrong in the file or in the accounts

@@ -166,7 +166,8 @@ static int type_check(place at, const json_t *value) {
         [JSON_FALSE] = "boolean",   [JSON_NULL] = "null",
     };
     const char *wanted = json_string_value(keyword(at, "type")), *found = names[value->type];
-    if (!wanted || text_equal(wanted, found))
+    if (!wanted || text_equal(wanted, found) ||
+        (json_is_integer(value) && text_equal(wanted, "number")))
         return 0;
     if (!at.key[0])
         return failure_set(at.why, -EINVAL, "it must hold a JSON %s, not %s", wanted, found);

@@ -1,3 +1,26 @@
-engine_sources += files('unbuilt.c')
+vectorscan_major = vectorscan.version().split('.')[0]
+scan_dependencies = [
+  declaration,
+  vectorscan.partial_dependency(compile_args: true, includes: true),
+  cc.find_library('hs_runtime', dirs: vectorscan.get_variable(pkgconfig: 'libdir')),
+  cc.find_library('dl', required: false),
+  cc.find_library('m', required: false),
+]
+scan_library = static_library(
+  'scan',
+  'filter.c',
+  'matcher.c',
+  'scanner.c',
+  'source.c',
+  'value.c',
+  c_args: '-DVECTORSCAN_LIBRARY="@0@"'.format(
+    (platform == 'darwin' ? 'libhs.@0@.dylib' : 'libhs.so.@0@').format(vectorscan_major),
+  ),
+  dependencies: scan_dependencies,
+)
+scan = declare_dependency(link_with: scan_library, dependencies: scan_dependencies)
+
+engine_sources += files('content.c', 'unbuilt.c')
+engine_dependencies += scan
 cli_sources += files('../../cli/commands/scan.c')
 server_sources += files('../../server/routes/scan.c')
