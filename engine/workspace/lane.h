@@ -44,6 +44,7 @@ typedef struct {
     json_t *facts; // an object for the kind's own use, or NULL
 } lane;
 
+bool lane_name_valid(const char *name);
 void lane_clear(lane *self);
 #define auto_lane __attribute__((cleanup(lane_clear)))
 
@@ -94,7 +95,9 @@ typedef struct {
     const char *directory;    // in place of the actor's own; git then finds its git-dir from there
     const char *const *env;   // further "NAME=value" entries
     const char *input;
-    bool may_fail; // gives the exit status, where otherwise any but 0 is a failure
+    bool brief;      // it only looks, so it gets one minute and not thirty
+    bool own_config; // git reads the actor's global configuration too
+    bool may_fail;   // gives the exit status, where otherwise any but 0 is a failure
 } lane_call;
 
 // git runs no hook or fsmonitor, fetches nothing and ignores replace refs; jj has no pager or

@@ -1,3 +1,25 @@
-engine_sources += files('unbuilt.c')
-cli_sources += files('../../cli/commands/workspace.c')
+engine_sources += files(
+  '../platform' / platform / 'lane_access.c',
+  'accept.c',
+  'borrowed.c',
+  'borrowed_state.c',
+  'control.c',
+  'diff.c',
+  'directory.c',
+  'find.c',
+  'git.c',
+  'lane.c',
+  'lanes.c',
+  'lfs.c',
+  'loan.c',
+  'modules.c',
+  'programs.c',
+  'record.c',
+  'repository.c',
+  'review.c',
+  'take.c',
+  'tasks.c',
+  'trust.c',
+)
+cli_sources += files('../../cli/commands/workspace.c', '../../cli/commands/workspace_print.c')
 server_sources += files('../../server/routes/workspaces.c')
