@@ -32,10 +32,11 @@ static int objects_import(const review *self, const review_part *part) {
     if (r < 0 || (r = buffer_printf(&wanted, "%s\n", part->tip.hex)) < 0 ||
         (r = review_environment(self, part, &env)) < 0)
         return r;
-    const lane_call pack = {
-        AS_OWNER,
-        WORDS("git", "pack-objects", "-q", "--revs", "--stdout", "--local", "--delta-base-offset"),
-        .env = strings_words(&env), .input = wanted.data};
+    const lane_call pack = {.as = AS_OWNER,
+                            .words = WORDS("git", "pack-objects", "-q", "--revs", "--stdout",
+                                           "--local", "--delta-base-offset"),
+                            .env = strings_words(&env),
+                            .input = wanted.data};
     auto_buffer buffer fresh = {0};
     if ((r = review_run(self, part,
                         *OWNER_GIT("rev-list", "--max-count=1", part->tip.hex, "--not", "--all"),

@@ -35,10 +35,12 @@ static int borrowed_open(lane_job *job, lane *self) {
 // 1 if `ancestor` is in the history of `commit`, else 0.
 static int history_holds(lane_job *job, const lane *self, lane_actor as, const char *commit,
                          const char *ancestor) {
-    int r = lane_run(job, self,
-                     &(lane_call){as, WORDS("git", "merge-base", "--is-ancestor", ancestor, commit),
-                                  .may_fail = true},
-                     NULL);
+    int r = lane_run(
+        job, self,
+        &(lane_call){.as = as,
+                     .words = WORDS("git", "merge-base", "--is-ancestor", ancestor, commit),
+                     .may_fail = true},
+        NULL);
     return r < 0 ? r : r == 0;
 }
 

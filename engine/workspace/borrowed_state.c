@@ -9,7 +9,7 @@
 #define JJ_BLANK "(empty() & description(exact:\"\"))"
 
 static int agent_ask(lane_job *job, const lane *self, const char *const *words, buffer *out) {
-    return lane_run(job, self, &(lane_call){AS_AGENT, words, .brief = true}, out);
+    return lane_run(job, self, &(lane_call){.as = AS_AGENT, .words = words, .brief = true}, out);
 }
 
 int tree_is_midway(const lane *self) {
@@ -19,10 +19,10 @@ int tree_is_midway(const lane *self) {
 
 int tree_status(lane_job *job, const lane *self, lane_state *out) {
     // In a submodule git would start again, under a configuration that was not disarmed.
-    lane_call call = {AS_AGENT,
-                      WORDS("git", "status", "--porcelain=v2", "--branch", "--no-ahead-behind",
-                            "--no-renames", "--untracked-files=normal",
-                            "--ignore-submodules=dirty"),
+    lane_call call = {.as = AS_AGENT,
+                      .words = WORDS("git", "status", "--porcelain=v2", "--branch",
+                                     "--no-ahead-behind", "--no-renames",
+                                     "--untracked-files=normal", "--ignore-submodules=dirty"),
                       .brief = true};
     auto_strings strings env = {0};
     auto_buffer buffer status = {0};

@@ -28,12 +28,13 @@ bool path_is_control(const globs *names, const char *repository, const char *hoo
 
 int hooks_directory_find(lane_job *job, const lane *self, char **out) {
     auto_buffer buffer values = {0};
-    int r = lane_run(
-        job, self,
-        &(lane_call){AS_OWNER,
-                     WORDS("git", "config", "-z", "--type=path", "--get-all", "core.hooksPath"),
-                     .own_config = true, .may_fail = true},
-        &values);
+    int r = lane_run(job, self,
+                     &(lane_call){.as = AS_OWNER,
+                                  .words = WORDS("git", "config", "-z", "--type=path", "--get-all",
+                                                 "core.hooksPath"),
+                                  .own_config = true,
+                                  .may_fail = true},
+                     &values);
     // The last is our own, from the command line.
     char *value = NULL, *last = NULL;
     pieces_foreach(each, &values, '\0') {

@@ -69,14 +69,18 @@ static int directory_remove(lane_job *job, lane_actor as, const char *path) {
     if (rmdir(path) == 0 || errno == ENOENT)
         return 0;
     const lane none = {0};
-    lane_call delete = {as, WORDS("find", path, "-xdev", "-mindepth", "1", "-delete"), "/",
+    lane_call delete = {.as = as,
+                        .words = WORDS("find", path, "-xdev", "-mindepth", "1", "-delete"),
+                        .directory = "/",
                         .may_fail = true};
     int r = lane_run(job, &none, &delete, NULL);
     // Go's module cache, for one, has directories that cannot be written.
-    if (r > 0 &&
-        (r = lane_run(job, &none,
-                      &(lane_call){as, WORDS("chmod", "-R", "u+rwX", path), "/", .may_fail = true},
-                      NULL)) >= 0) {
+    if (r > 0 && (r = lane_run(job, &none,
+                               &(lane_call){.as = as,
+                                            .words = WORDS("chmod", "-R", "u+rwX", path),
+                                            .directory = "/",
+                                            .may_fail = true},
+                               NULL)) >= 0) {
         delete.may_fail = false;
         r = lane_run(job, &none, &delete, NULL);
     }

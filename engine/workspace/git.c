@@ -47,8 +47,11 @@ int lane_disarm(lane_job *job, const lane *self, const lane_call *call, strings 
     auto_buffer buffer keys = {0};
     int r = lane_run(
         job, self,
-        &(lane_call){call->as, WORDS("git", "config", "-z", "--name-only", "--get-regexp", runners),
-                     call->directory, .brief = true, .may_fail = true},
+        &(lane_call){.as = call->as,
+                     .words = WORDS("git", "config", "-z", "--name-only", "--get-regexp", runners),
+                     .directory = call->directory,
+                     .brief = true,
+                     .may_fail = true},
         &keys);
     if (r < 0)
         return r;
@@ -65,10 +68,10 @@ int lane_disarm(lane_job *job, const lane *self, const lane_call *call, strings 
 }
 
 int lane_refs_update(lane_job *job, const lane *self, const char *commands, bool logged) {
-    lane_call call = {
-        AS_OWNER,
-        WORDS("git", "update-ref", "--no-deref", "--stdin", logged ? "--create-reflog" : NULL),
-        .input = commands};
+    lane_call call = {.as = AS_OWNER,
+                      .words = WORDS("git", "update-ref", "--no-deref", "--stdin",
+                                     logged ? "--create-reflog" : NULL),
+                      .input = commands};
     auto_strings strings env = {0};
     int r = lane_disarm(job, self, &call, &env);
     call.env = strings_words(&env);
@@ -85,10 +88,11 @@ int lane_commits_kept(lane_job *job, const lane *self, const strings *ids) {
         return 1;
     // It fails on a commit that the owner lacks. jj's keep-refs also reach what is abandoned.
     int r = lane_run(job, self,
-                     &(lane_call){AS_OWNER,
-                                  WORDS("git", "rev-list", "--max-count=1", "--stdin", "--not",
-                                        "--exclude=refs/jj/*", "--all"),
-                                  .input = input.data, .may_fail = true},
+                     &(lane_call){.as = AS_OWNER,
+                                  .words = WORDS("git", "rev-list", "--max-count=1", "--stdin",
+                                                 "--not", "--exclude=refs/jj/*", "--all"),
+                                  .input = input.data,
+                                  .may_fail = true},
                      &unreached);
     return r < 0 ? r : r == 0 && unreached.size == 0;
 }

@@ -48,9 +48,9 @@ static int content_bring(lane_job *job, const lane *self, lane_actor from,
     if ((r = entry_exists("/", source + 1)) <= 0)
         return r < 0 ? r : lane_note(job, "LFS object %s is in neither store.", hex);
     return lane_pipe(
-        job, self, &(lane_call){from, WORDS("cat", source)},
-        &(lane_call){from == AS_AGENT ? AS_OWNER : AS_AGENT,
-                     WORDS("sh", "-c", store_script, "sh", target, hex, pointer->size)},
+        job, self, &(lane_call){.as = from, .words = WORDS("cat", source)},
+        &(lane_call){.as = from == AS_AGENT ? AS_OWNER : AS_AGENT,
+                     .words = WORDS("sh", "-c", store_script, "sh", target, hex, pointer->size)},
         NULL);
 }
 
@@ -66,8 +66,10 @@ static int small_blobs_read(lane_job *job, const lane *self, const char *const *
             return -ENOMEM;
     }
     return lane_pipe(
-        job, self, &(lane_call){AS_OWNER, strings_words(&words), .env = env},
-        &(lane_call){AS_OWNER, WORDS("git", "cat-file", "--batch=%(objectsize)"), .env = env}, out);
+        job, self, &(lane_call){.as = AS_OWNER, .words = strings_words(&words), .env = env},
+        &(lane_call){
+            .as = AS_OWNER, .words = WORDS("git", "cat-file", "--batch=%(objectsize)"), .env = env},
+        out);
 }
 
 int lfs_bring(lane_job *job, const lane *self, lane_actor from, const char *const *revisions,

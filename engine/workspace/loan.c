@@ -62,7 +62,8 @@ static int loan_pin(lane_job *job, const lane *subject, const loan *self) {
 
 static int agent_file_write(lane_job *job, const lane *subject, const char *path,
                             const char *text) {
-    return lane_run(job, subject, &(lane_call){AS_AGENT, WORDS("tee", path), .input = text}, NULL);
+    return lane_run(job, subject,
+                    &(lane_call){.as = AS_AGENT, .words = WORDS("tee", path), .input = text}, NULL);
 }
 
 static int shallow_copy(lane_job *job, const lane *subject) {
@@ -70,7 +71,8 @@ static int shallow_copy(lane_job *job, const lane *subject) {
     auto_free char *path = path_join(subject->git_dir, "shallow");
     int r = path ? entry_exists(subject->git_dir, "shallow") : -ENOMEM;
     if (r <= 0 ||
-        (r = lane_run(job, subject, &(lane_call){AS_OWNER, WORDS("cat", path)}, &text)) < 0)
+        (r = lane_run(job, subject, &(lane_call){.as = AS_OWNER, .words = WORDS("cat", path)},
+                      &text)) < 0)
         return r;
     return agent_file_write(job, subject, ".git/shallow", text.data);
 }
@@ -88,7 +90,8 @@ static int objects_copy(lane_job *job, const lane *subject, const loan *self, bo
     if (!first && !borrows && buffer_printf(&wanted, "^%s\n", subject->base.hex) < 0)
         return -ENOMEM;
     const lane_call pack = {
-        AS_OWNER, WORDS("git", "pack-objects", "-q", "--revs", "--stdout", "--delta-base-offset"),
+        .as = AS_OWNER,
+        .words = WORDS("git", "pack-objects", "-q", "--revs", "--stdout", "--delta-base-offset"),
         .input = wanted.data};
     int r = lane_pipe(job, subject, &pack, AGENT_GIT("index-pack", "--stdin"), NULL);
     return r < 0 || !first ? r
@@ -122,9 +125,11 @@ static int lfs_lend(lane_job *job, const lane *subject, const object_id *commit,
 }
 
 static int refs_give(lane_job *job, const lane *subject, const char *commands) {
-    return lane_run(
-        job, subject,
-        &(lane_call){AS_AGENT, WORDS("git", "update-ref", "--stdin"), .input = commands}, NULL);
+    return lane_run(job, subject,
+                    &(lane_call){.as = AS_AGENT,
+                                 .words = WORDS("git", "update-ref", "--stdin"),
+                                 .input = commands},
+                    NULL);
 }
 
 // On its own and first, since a branch "a" that is gone stands in the way of a new "a/b".
@@ -180,7 +185,8 @@ static int config_write(lane_job *job, const lane *self) {
     if (uses_lfs < 0)
         return uses_lfs;
     int r = uses_lfs
-                ? lane_run(job, self, &(lane_call){AS_AGENT, WORDS("git-lfs", "version")}, NULL)
+                ? lane_run(job, self,
+                           &(lane_call){.as = AS_AGENT, .words = WORDS("git-lfs", "version")}, NULL)
                 : 0;
     if (r < 0)
         return r;
@@ -190,7 +196,9 @@ static int config_write(lane_job *job, const lane *self) {
                             job->agent.name, email, uses_lfs ? lfs : "")
               : NULL;
     return text ? lane_run(job, self,
-                           &(lane_call){AS_AGENT, WORDS("tee", "-a", ".git/config"), .input = text},
+                           &(lane_call){.as = AS_AGENT,
+                                        .words = WORDS("tee", "-a", ".git/config"),
+                                        .input = text},
                            NULL)
                 : -ENOMEM;
 }
@@ -199,16 +207,17 @@ int tree_create(lane_job *job, const lane *self, const char *branch) {
     const char *format =
         strlen(self->base.hex) == 40 ? "--object-format=sha1" : "--object-format=sha256";
     // The files backend, which jj and every git can read.
-    const lane_call init = {AS_AGENT, WORDS("git", "init", "-q", "--template=", format),
+    const lane_call init = {.as = AS_AGENT,
+                            .words = WORDS("git", "init", "-q", "--template=", format),
                             .env = WORDS("GIT_DEFAULT_REF_FORMAT=files")};
     int r = lane_run(job, self, &init, NULL);
     if (r < 0 || (r = config_write(job, self)) < 0 ||
         (r = loan_give(job, self, &self->base, true)) < 0)
         return r;
     const lane_call checkout = {
-        AS_AGENT,
-        branch ? WORDS("git", "checkout", "-q", "-B", branch, self->base.hex)
-               : WORDS("git", "checkout", "-q", "--detach", self->base.hex),
+        .as = AS_AGENT,
+        .words = branch ? WORDS("git", "checkout", "-q", "-B", branch, self->base.hex)
+                        : WORDS("git", "checkout", "-q", "--detach", self->base.hex),
         .env = WORDS("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=checkout.workers",
                      "GIT_CONFIG_VALUE_0=0")};
     return lane_run(job, self, &checkout, NULL);

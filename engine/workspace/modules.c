@@ -81,7 +81,8 @@ static int module_follow(lane_job *job, const lane *outer, const lane *module) {
     int r =
         entry
             ? lane_run_id(job, outer,
-                          &(lane_call){AS_AGENT, WORDS("git", "rev-parse", "-q", "--verify", entry),
+                          &(lane_call){.as = AS_AGENT,
+                                       .words = WORDS("git", "rev-parse", "-q", "--verify", entry),
                                        .may_fail = true},
                           &wanted)
             : -ENOMEM;

@@ -49,10 +49,10 @@ static int place_check(lane_job *job, const char *path) {
 static int git_dir_ask(lane_job *job, lane *self, bool has_git) {
     auto_buffer buffer printed = {0};
     const lane_call call = {
-        AS_OWNER,
-        has_git ? WORDS("git", "rev-parse", "--path-format=absolute", "--git-common-dir")
-                : WORDS("jj", "git", "root", "--ignore-working-copy"),
-        self->repository};
+        .as = AS_OWNER,
+        .words = has_git ? WORDS("git", "rev-parse", "--path-format=absolute", "--git-common-dir")
+                         : WORDS("jj", "git", "root", "--ignore-working-copy"),
+        .directory = self->repository};
     int r = lane_run(job, self, &call, &printed);
     if (r < 0)
         return r;
@@ -84,9 +84,9 @@ static int revset_resolve(lane_job *job, const lane *self, const char *revset, o
     if (!option)
         return -ENOMEM;
     int r = lane_run(job, self,
-                     &(lane_call){AS_OWNER,
-                                  WORDS("jj", "log", "--ignore-working-copy", "--no-graph", option,
-                                        "--template=commit_id"),
+                     &(lane_call){.as = AS_OWNER,
+                                  .words = WORDS("jj", "log", "--ignore-working-copy", "--no-graph",
+                                                 option, "--template=commit_id"),
                                   .may_fail = true},
                      &printed);
     return r < 0 ? r : r > 0 || !object_id_parse(printed.data, out);
@@ -104,24 +104,26 @@ int repository_resolve(lane_job *job, const lane *self, const char *revision, ob
     auto_free char *commit = text_format("%s^{commit}", revision);
     if (!commit)
         return -ENOMEM;
-    r = lane_run_id(
-        job, self,
-        &(lane_call){AS_OWNER,
-                     WORDS("git", "rev-parse", "-q", "--verify", "--end-of-options", commit),
-                     revision_directory(self), .may_fail = true},
-        out);
+    r = lane_run_id(job, self,
+                    &(lane_call){.as = AS_OWNER,
+                                 .words = WORDS("git", "rev-parse", "-q", "--verify",
+                                                "--end-of-options", commit),
+                                 .directory = revision_directory(self),
+                                 .may_fail = true},
+                    out);
     return r < 0 ? r : r > 0;
 }
 
 // The full name of the ref that `revision` is; NULL if it is none, as HEAD~2 is.
 static int ref_name(lane_job *job, const lane *self, const char *revision, char **out) {
     auto_buffer buffer printed = {0};
-    int r = lane_run(job, self,
-                     &(lane_call){AS_OWNER,
-                                  WORDS("git", "rev-parse", "--verify", "--symbolic-full-name",
-                                        "--end-of-options", revision),
-                                  revision_directory(self)},
-                     &printed);
+    int r =
+        lane_run(job, self,
+                 &(lane_call){.as = AS_OWNER,
+                              .words = WORDS("git", "rev-parse", "--verify", "--symbolic-full-name",
+                                             "--end-of-options", revision),
+                              .directory = revision_directory(self)},
+                 &printed);
     if (r < 0 || printed.size <= 1)
         return r;
     return (*out = strndup(printed.data, printed.size - 1)) ? 0 : -ENOMEM;

@@ -84,15 +84,16 @@ static int part_fetch(const review *self, const review_part *part) {
     auto_strings strings env = {0};
     if (!wanted || review_environment(self, part, &env) < 0)
         return -ENOMEM;
-    return lane_pipe(self->job, part->tree,
-                     &(lane_call){AS_AGENT,
-                                  WORDS("git", "pack-objects", "-q", "--revs", "--stdout",
-                                        "--local", "--window=0", "--delta-base-offset"),
-                                  .input = wanted},
-                     &(lane_call){AS_OWNER,
-                                  WORDS("git", "index-pack", "--stdin", "--strict", PACK_LIMIT),
-                                  .env = strings_words(&env)},
-                     NULL);
+    return lane_pipe(
+        self->job, part->tree,
+        &(lane_call){.as = AS_AGENT,
+                     .words = WORDS("git", "pack-objects", "-q", "--revs", "--stdout", "--local",
+                                    "--window=0", "--delta-base-offset"),
+                     .input = wanted},
+        &(lane_call){.as = AS_OWNER,
+                     .words = WORDS("git", "index-pack", "--stdin", "--strict", PACK_LIMIT),
+                     .env = strings_words(&env)},
+        NULL);
 }
 
 // It must be a commit itself, and all that it reaches must be there.
@@ -122,12 +123,12 @@ static int top_base_find(const review *self, review_part *top) {
         return r;
     top->from = target.hex[0] ? target : empty_tree_like(&top->tip);
     auto_buffer buffer bases = {0};
-    if (!target.hex[0] ||
-        (r = review_run(self, top,
-                        (lane_call){AS_OWNER,
-                                    WORDS("git", "merge-base", "--all", target.hex, top->tip.hex),
-                                    .may_fail = true},
-                        &bases)) < 0)
+    if (!target.hex[0] || (r = review_run(self, top,
+                                          (lane_call){.as = AS_OWNER,
+                                                      .words = WORDS("git", "merge-base", "--all",
+                                                                     target.hex, top->tip.hex),
+                                                      .may_fail = true},
+                                          &bases)) < 0)
         return r < 0 ? r : 0;
     if (r == 0 && bases.size == strlen(target.hex) + 1 && object_id_parse(bases.data, &top->from))
         return 0;
