@@ -223,6 +223,7 @@ static int job_run(engine *self, const engine_job *job, policy *rules, rows *out
     default:
         request.guarded = guard_follows(self->guard, rules) &&
                           journal_state(self->memory->journal).steps & STEP_BIT(STEP_APPLY_ACL);
+        request.holdings = true;
         host_check(rules, self->where, out);
         return steps_take(&request, why);
     }

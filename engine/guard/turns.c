@@ -58,15 +58,10 @@ static int regular_reopen(int pinned) {
 static int git_dir_pin(const turns *self, const char *repository) {
     auto_free char *path = path_join(repository, ".git");
     auto_close int pinned = path ? walk_pin(path) : -1;
-    auto_close int file = regular_reopen(pinned);
-    if (file < 0)
-        return fd_take(&pinned);
-    const pointer_kind kind = POINTER_GIT_FILE;
     auto_buffer buffer record = {0};
-    if (worker_pool_call(&self->memory->workers,
-                         &(work){WORK_POINTERS, &kind, sizeof kind, &file, 1}, &record) < 0 ||
+    if (pinned < 0 || readings_ask(self->memory, POINTER_GIT_FILE, pinned, &record) < 0 ||
         record.size == 0)
-        return -1;
+        return fd_take(&pinned);
     auto_free char *named = path_expand(record.data + 1, repository, repository);
     return named ? walk_pin(named) : -1;
 }

@@ -18,8 +18,10 @@ int pass_memory_open(const locations *where, pass_memory **out, failure *why) {
     self->where = where;
     self->verdicts = marks_new();
     self->claims = marks_new();
-    int r = self->verdicts && self->claims ? journal_open(where->state, &self->journal, why)
-                                           : failure_set(why, -ENOMEM, "out of memory");
+    self->clean_blobs = marks_new();
+    int r = self->verdicts && self->claims && self->clean_blobs
+                ? journal_open(where->state, &self->journal, why)
+                : failure_set(why, -ENOMEM, "out of memory");
     if (r < 0)
         pass_memory_close(self);
     else
@@ -36,6 +38,7 @@ void pass_memory_close(pass_memory *self) {
     journal_close(self->journal);
     marks_free(self->verdicts);
     marks_free(self->claims);
+    marks_free(self->clean_blobs);
     free(self);
 }
 
@@ -76,35 +79,4 @@ void echo_expect(const pass *self, int fd) {
 bool echo_heard(const pass *self, const inode *info) {
     return marks_get(self->request.memory->verdicts, verdict_key(self, info, ECHO_CIRCUMSTANCES))
         .value;
-}
-
-static mark_key inode_key(marks *claims, const inode *info) {
-    // The leading 0 keeps these apart from paths.
-    const uint64_t identity[] = {0, info->device, info->number, (uint64_t)info->born};
-    return marks_key(claims, identity, sizeof identity);
-}
-
-static int claim(const pass *self, mark_key key, claim_kind kind) {
-    return marks_set(self->request.memory->claims, key, (mark){kind, .fresh = self->whole});
-}
-
-int claim_inode(const pass *self, const inode *info) {
-    return claim(self, inode_key(self->request.memory->claims, info), CLAIM_MET);
-}
-
-int claim_path(const pass *self, const char *path, claim_kind kind) {
-    return claim(self, marks_key(self->request.memory->claims, path, strlen(path)), kind);
-}
-
-int claim_find(const pass *self, const target *found, mark *out) {
-    marks *claims = self->request.memory->claims;
-    auto_free char *path = path_join(found->directory, found->name);
-    if (!path)
-        return -ENOMEM;
-    *out = marks_get(claims, marks_key(claims, path, strlen(path)));
-    if (!out->fresh && !S_ISDIR(found->info.mode) && found->info.links > 1) {
-        mark by_inode = marks_get(claims, inode_key(claims, &found->info));
-        *out = by_inode.value ? by_inode : *out;
-    }
-    return 0;
 }

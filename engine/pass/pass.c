@@ -6,6 +6,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
 #include "engine/locations.h"
+#include "engine/pass/holdings.h"
 #include "engine/pass/probes.h"
 #include "engine/pass/readings.h"
 #include "engine/pass/revert.h"
@@ -26,6 +27,13 @@ bool pass_first_sight(pass *self, const char *purpose, const char *text) {
     if (r < 0)
         rows_add_error(self->request.out, STEP_DENY_CONTROL, text, "keep track of it", r);
     return r == 0;
+}
+
+int pass_revisit(pass *self, const char *directory, const char *name) {
+    pthread_mutex_lock(&self->lock);
+    int r = strings_adopt(&self->revisits, path_join(directory, name));
+    pthread_mutex_unlock(&self->lock);
+    return r;
 }
 
 const char *pass_top_of(const pass *self, const char *path) {
@@ -97,7 +105,8 @@ static void pass_close(pass *self) {
         free(self->ways[i].path);
     free(self->ways);
     strings_clear(&self->tops);
-    strings_clear(&self->doubts);
+    strings_clear(&self->revisits);
+    holdings_clear(self);
     marks_free(self->seen);
     account_clear(&self->agent);
 }
@@ -229,26 +238,31 @@ static int paths_visit(pass *self, strings *paths) {
     return 0;
 }
 
+static void leftovers_visit(pass *self) {
+    pointers_follow(self);
+    self->claims_known = true;
+    while (self->revisits.count > 0) {
+        auto_strings strings paths = self->revisits;
+        self->revisits = (strings){0};
+        if (paths_visit(self, &paths) < 0)
+            rows_add_error(self->request.out, STEP_APPLY_ACL, paths.items[0], "look at it",
+                           -ENOMEM);
+        pointers_follow(self);
+    }
+}
+
 static void trees_walk(pass *self) {
     strings_foreach(top, &self->tops) {
         tree_walk_top(self, top);
     }
-    pointers_follow(self);
-    self->claims_known = true;
-
-    if (paths_visit(self, &self->doubts) < 0)
-        rows_add_error(self->request.out, STEP_APPLY_ACL, self->doubts.items[0], "look at it",
-                       -ENOMEM);
-    pointers_follow(self);
+    leftovers_visit(self);
 }
 
 static void pass_take_steps(pass *self) {
     const pass_request *request = &self->request;
     ways_watch(self);
     if (!pass_takes(self, STEP_DENY_SECRETS)) {
-        strings_foreach(top, &self->tops) {
-            tree_walk_top(self, top);
-        }
+        trees_walk(self);
         return;
     }
     bool sound =
@@ -268,6 +282,8 @@ static void pass_take_steps(pass *self) {
         declared_control_protect(self);
     if (pass_takes(self, STEP_APPLY_ACL))
         ways_open(self);
+    if (request->holdings)
+        holdings_search(self);
 }
 
 static void pass_conclude(pass *self) {
@@ -310,6 +326,8 @@ int pass_run_paths(const pass_request *request, strings *paths, failure *why) {
     int r = pass_open(&self, why);
     if (r == 0 && (r = paths_visit(&self, paths)) < 0)
         failure_describe(why, "out of memory");
+    if (r == 0)
+        leftovers_visit(&self);
     pointers_follow(&self);
     pass_close(&self);
     return r;

@@ -17,8 +17,9 @@ typedef struct {
     const locations *where;
     struct shared_stores *shared; // set before any pass runs
     journal *journal;
-    marks *verdicts; // on inodes as they were at one ctime
-    marks *claims;   // the inodes and paths that another name, or the declaration, makes secret
+    marks *verdicts;    // on inodes as they were at one ctime
+    marks *clean_blobs; // by object id
+    marks *claims;      // the inodes and paths that another name, or the declaration, makes secret
     worker_pool workers;
     pthread_mutex_t readings_lock;
     struct reading *readings;        // what unchanged pointer files said
@@ -72,6 +73,7 @@ typedef struct {
     const atomic_bool *stop;
     const pass_guardian *guardian; // or NULL
     bool guarded;                  // a live guard will give entries to what is safe without them
+    bool holdings;                 // search what git and jj hold, too
     bool shallow;                  // only attributes have changed, perhaps by the guard's own hand
 } pass_request;
 

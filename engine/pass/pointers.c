@@ -2,6 +2,8 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
+#include "engine/pass/claims.h"
+#include "engine/pass/holdings.h"
 #include "engine/pass/readings.h"
 #include "engine/pass/trail.h"
 #include "engine/pass/tree.h"
@@ -160,6 +162,9 @@ static int pointer_follow(pass *self, const struct pointer *followed) {
         return claim_path(self, followed->path, CLAIM_RESERVED);
     if (r < 0)
         return r == -ENOENT || r == -EPERM ? 0 : r;
+    if (followed->kind == POINTER_STORE && !end.closed &&
+        (r = holdings_note(self, end.path, followed->origin)) < 0)
+        return r;
     // The same config names other hooks for another work tree.
     bool per_tree = followed->kind == POINTER_GIT_CONFIG && followed->work_tree;
     auto_free char *purpose =

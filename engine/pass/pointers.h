@@ -12,6 +12,8 @@ typedef enum {
     POINTER_GIT_FILE,   // "gitdir: PATH"
     POINTER_STORE_FILE, // just the path
     POINTER_ALTERNATES,
+    POINTER_TREE_STATE, // jj's; it names trees, and is never queued
+
     POINTER_SECRET,      // what a link with a secret's name leads to
     POINTER_HOME_SECRET, // closed unless it is out of reach anyway
     POINTER_VAULT,       // closed in any case

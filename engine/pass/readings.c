@@ -29,7 +29,8 @@ static void reading_remember(pass_memory *memory, mark_key key, const buffer *re
     if (!added)
         return;
     *added = (struct reading){.key = key, .fresh = true, .size = records->size};
-    memcpy(added->records, records->data, records->size);
+    if (records->size > 0)
+        memcpy(added->records, records->data, records->size);
     pthread_mutex_lock(&memory->readings_lock);
     HASH_ADD(hh, memory->readings, key, sizeof key, added);
     if (!added->hh.tbl)
@@ -51,6 +52,17 @@ void readings_age(pass_memory *memory) {
     pthread_mutex_unlock(&memory->readings_lock);
 }
 
+int readings_ask(pass_memory *memory, pointer_kind kind, int pinned, buffer *records) {
+    inode info;
+    int r = inode_stat(pinned, "", &info);
+    if (r < 0 || !S_ISREG(info.mode))
+        return r;
+    auto_close int fd = inode_reopen(pinned);
+    return fd < 0 ? fd
+                  : worker_pool_call(&memory->workers,
+                                     &(work){WORK_POINTERS, &kind, sizeof kind, &fd, 1}, records);
+}
+
 static int records_read(pass *self, pointer_kind kind, int directory, const char *name,
                         const inode *seen, buffer *records) {
     pass_memory *memory = self->request.memory;
@@ -61,13 +73,9 @@ static int records_read(pass *self, pointer_kind kind, int directory, const char
     auto_close int entry = name[0] ? inode_pin(directory, name) : -1;
     int pinned = name[0] ? entry : directory;
     inode info;
-    if ((r = pinned < 0 ? pinned : inode_stat(pinned, "", &info)) < 0 || !S_ISREG(info.mode))
+    if ((r = pinned < 0 ? pinned : inode_stat(pinned, "", &info)) < 0)
         return r;
-    auto_close int fd = inode_reopen(pinned);
-    if (fd < 0)
-        return fd;
-    r = worker_pool_call(&memory->workers, &(work){WORK_POINTERS, &kind, sizeof kind, &fd, 1},
-                         records);
+    r = readings_ask(memory, kind, pinned, records);
     if (r == 0 && verdict_can_last(self, &info))
         reading_remember(memory, verdict_key(self, &info, kind), records);
     return r;

@@ -7,6 +7,8 @@
 // if the name is empty.
 void readings_follow(pass *self, const lead *file, int directory, const char *name,
                      const inode *info);
+// The records of a pinned file, freshly read; none unless it is a regular one.
+int readings_ask(pass_memory *memory, pointer_kind kind, int pinned, buffer *records);
 // Forgets the readings that no pass has used since the last call.
 void readings_age(pass_memory *memory);
 
@@ -18,6 +20,7 @@ typedef enum {
     READ_INCLUDE = 'i',
     READ_HOOKS = 'h',
     READ_WORK_TREE = 'w',
+    READ_TREE_ID = 't',
 } reading_tag;
 
 int readings_serve(const work *request, buffer *reply);

@@ -1,6 +1,7 @@
 // The worker's side of readings.h: the only code here that sees what is in these files.
 
 #include <ctype.h>
+#include <sodium.h>
 
 #include "engine/base/cleanup.h"
 #include "engine/base/command.h"
@@ -9,7 +10,8 @@
 #include "engine/pass/readings.h"
 
 enum {
-    POINTER_FILE_MAX = 16 << 20
+    POINTER_FILE_MAX = 16 << 20,
+    TREE_STATE_MAX = 1 << 30
 };
 
 static int record_add(buffer *reply, reading_tag tag, const char *path) {
@@ -102,18 +104,57 @@ static int path_parse(buffer *text, const char *prefix, buffer *reply) {
     return path ? record_add(reply, READ_STORE, path) : 0;
 }
 
+static bool varint_read(const uint8_t **at, const uint8_t *end, uint64_t *out) {
+    *out = 0;
+    for (unsigned shift = 0; *at < end && shift < 64; shift += 7) {
+        *out |= (uint64_t)(**at & 0x7f) << shift;
+        if (!(*(*at)++ & 0x80))
+            return true;
+    }
+    return false;
+}
+
+// A protocol buffer, in which field 5 holds the ids of the working copy's trees.
+static int tree_state_parse(const buffer *text, buffer *reply) {
+    enum {
+        VARINT = 0,
+        BYTES = 2,
+        TREE_IDS = 5,
+        ID_MAX = 32
+    };
+    const uint8_t *at = (const uint8_t *)text->data, *end = at + text->size;
+    int r = 0;
+    for (uint64_t key, value; r == 0 && at < end;) {
+        if (!varint_read(&at, end, &key) || !varint_read(&at, end, &value))
+            return -EBADMSG;
+        if ((key & 7) == VARINT)
+            continue;
+        if ((key & 7) != BYTES || value > (uint64_t)(end - at) ||
+            (key >> 3 == TREE_IDS && value > ID_MAX))
+            return -EBADMSG;
+        char id[2 * ID_MAX + 1];
+        if (key >> 3 == TREE_IDS)
+            r = record_add(reply, READ_TREE_ID, sodium_bin2hex(id, sizeof id, at, (size_t)value));
+        at += value;
+    }
+    return r == 0 && reply->size == 0 ? -EBADMSG : r;
+}
+
 int readings_serve(const work *request, buffer *reply) {
     pointer_kind kind;
     if (request->size != sizeof kind || request->fd_count != 1)
         return -EPROTO;
     memcpy(&kind, request->bytes, sizeof kind);
     auto_buffer buffer text = {0};
-    int r = fd_read_all(request->fds[0], POINTER_FILE_MAX, &text);
+    int r = fd_read_all(request->fds[0],
+                        kind == POINTER_TREE_STATE ? TREE_STATE_MAX : POINTER_FILE_MAX, &text);
     if (r < 0)
         return r;
     switch (kind) {
     case POINTER_GIT_CONFIG:
         return config_may_point(&text) ? config_parse(request->fds[0], reply) : 0;
+    case POINTER_TREE_STATE:
+        return tree_state_parse(&text, reply);
     case POINTER_ALTERNATES:
         return alternates_parse(text.data, reply);
     default:

@@ -2,6 +2,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
+#include "engine/pass/claims.h"
 #include "engine/pass/ways.h"
 
 typedef struct {

@@ -12,6 +12,11 @@ int target_load(target *self) {
     return r;
 }
 
+bool target_is_closed(const pass *self, const target *found) {
+    stance now = permissions_stance(&found->current, &self->ids);
+    return (now == STANCE_HELD || now == STANCE_SEALED) && found->info.mode & S_IRWXG;
+}
+
 static void target_report(scout *self, const target *found, const duty *due, row_status status,
                           const char *detail, const char *fix) {
     rows *out = self->pass->request.out;
@@ -26,6 +31,9 @@ static void target_report(scout *self, const target *found, const duty *due, row
     auto_free char *path = path_join(found->directory, found->name);
     if (due->origin)
         rows_addf(out, due->step, status, path, fix, "%s (%s leads here)", detail, due->origin);
+    else if (due->rule)
+        rows_addf(out, due->step, status, path, fix, "%s (it holds a secret: %s)", detail,
+                  due->rule);
     else
         rows_addf(out, due->step, status, path, fix, "%s", detail);
 }
@@ -287,6 +295,8 @@ static settlement target_judge(scout *self, target *found, const duty *due, find
         target_report_pending(self, found, due);
         return SETTLED_FOR_NOW;
     }
+    if (seen.breach & RIGHT_WRITE)
+        self->pass->writable = true;
     const char *fix = due->manual ? due->manual
                       : shaped ? "find what overrides its ACL, such as a mount or a security module"
                                : APPLY;

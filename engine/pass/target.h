@@ -31,12 +31,15 @@ struct pass {
     strings tops; // the roots and shares
     way *ways;    // the directories above them, parents first
     size_t way_count, way_capacity;
-    atomic_bool unsafe; // a tree may hold an open secret, so no way to it may be opened
+    atomic_bool writable; // the agent can write something that it must not
+    atomic_bool unsafe;   // a tree may hold an open secret, so no way to it may be opened
 
     marks *seen;
     pthread_mutex_t lock; // over what follows
     struct pointer *pointers;
-    strings doubts; // closed, perhaps for a claim that is yet to be met
+    strings revisits;
+    struct repository *repositories;
+    size_t repository_count, repository_capacity;
     bool claims_known;
 
     scout scouts[WALK_THREADS_MAX];
@@ -62,6 +65,7 @@ typedef struct {
     int64_t arrived;    // when a directory above it came in from outside, or 0
     const char *manual; // we change nothing here, and this is the fix
     const char *origin; // what led here, if the path does not tell
+    const char *rule;   // that its content matches
     const char *scope;  // for the journal, where no root or way covers it
     scope_kind scope_kind;
 } duty;
@@ -81,6 +85,8 @@ static inline void target_init(target *self, const char *directory, const char *
 }
 
 int target_load(target *self);
+// Whether its loaded ACL keeps the agent out, and not merely its mode.
+bool target_is_closed(const pass *self, const target *found);
 // Observes, fixes or probes it, as the pass's mode says, and adds its row.
 settlement target_settle(scout *self, target *found, const duty *due);
 // Fixes only what is born in a directory, which must precede its listing. 1 if that changed it.
@@ -103,18 +109,10 @@ bool verdict_can_last(const pass *self, const inode *info);
 void echo_expect(const pass *self, int fd);
 bool echo_heard(const pass *self, const inode *info);
 
-// A claim keeps an inode closed under all its names, or a path closed for each inode it gets.
-typedef enum {
-    CLAIM_MET = 1,  // if it is fresh, the running whole pass has seen to it
-    CLAIM_RESERVED, // declared secret, and not there yet
-} claim_kind;
-
-int claim_inode(const pass *self, const inode *info);
-int claim_path(const pass *self, const char *path, claim_kind kind);
-int claim_find(const pass *self, const target *found, mark *out);
-
 // True once for each purpose and text in a pass.
 bool pass_first_sight(pass *self, const char *purpose, const char *text);
+// Has the pass come back to that entry once the walk is over.
+int pass_revisit(pass *self, const char *directory, const char *name);
 // The root or share that holds `path`, or NULL.
 const char *pass_top_of(const pass *self, const char *path);
 

@@ -8,6 +8,8 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
+#include "engine/pass/claims.h"
+#include "engine/pass/holdings.h"
 #include "engine/pass/ways.h"
 #include "engine/shared/shared.h"
 
@@ -21,7 +23,7 @@ typedef enum {
     DIRECTORY_SEALED,
 } directory_kind;
 
-// A remembered verdict is the kind, and this bit.
+// IS_GIT_DIR comes on top of a kind.
 enum {
     KIND_BITS = 7,
     IS_GIT_DIR = 8,
@@ -69,11 +71,10 @@ static int shareable_classify(pass *self, target *found, bool top, directory_sta
         return r;
     if (permissions_private(&found->current, &found->info, found->info.uid == self->ids.owner))
         return DIRECTORY_PRIVATE;
-    if ((r = tree_claim_ruling(self, found)) < 0)
+    if ((r = claim_rule(self, found)) < 0)
         return r;
     state->claimed = r != CLAIM_NONE;
-    stance now = permissions_stance(&found->current, &self->ids);
-    state->held = (now == STANCE_HELD || now == STANCE_SEALED) && found->info.mode & S_IRWXG;
+    state->held = target_is_closed(self, found);
     state->where.held |= state->held;
     return r == CLAIM_NONE     ? DIRECTORY_SHARED
            : r == CLAIM_SECRET ? DIRECTORY_SECRET
@@ -122,6 +123,24 @@ static int directory_classify(pass *self, const zone *outer, const char *parent,
     return 0;
 }
 
+// Git rewrites its config as a new file, so where that is closed for a token, nothing beside it
+// may be born readable.
+static birth_goal directory_birth(const pass *self, const walk_directory *directory) {
+    unsigned flags = ((const directory_state *)directory->state)->where.flags;
+    if (!(flags & ZONE_GIT_TOP))
+        return flags & ZONE_STORE ? BIRTH_READABLE : BIRTH_CLOSED;
+    target config;
+    auto_close int fd = inode_pin(directory->fd, "config");
+    target_init(&config, directory->path, "config", fd);
+    if (fd == -ENOENT)
+        return BIRTH_READABLE;
+    if (fd < 0 || inode_stat(fd, "", &config.info) < 0)
+        return BIRTH_CLOSED;
+    bool readable = !S_ISREG(config.info.mode) ||
+                    (target_load(&config) == 0 && !target_is_closed(self, &config));
+    return readable ? BIRTH_READABLE : BIRTH_CLOSED;
+}
+
 static duty directory_duty(const pass *self, const walk_directory *directory, const target *found) {
     const directory_state *state = directory->state;
     step_id step = zone_step(state->where.flags);
@@ -130,7 +149,7 @@ static duty directory_duty(const pass *self, const walk_directory *directory, co
         return (duty){.step = step,
                       .goal =
                           strings_contain(&self->tops, directory->path) ? GOAL_OPENED : GOAL_SHARED,
-                      .birth = state->where.flags & ZONE_STORE ? BIRTH_READABLE : BIRTH_CLOSED};
+                      .birth = directory_birth(self, directory)};
     case DIRECTORY_POINTED:
         return zone_pointed_duty(self, &state->where, found,
                                  pass_top_of(self, directory->path) ||
@@ -164,11 +183,12 @@ static void directory_settle(const tree *walk, scout *self, walk_directory *dire
     settlement outcome = target_settle(self, found, &due);
     if (outcome == SETTLED_UNSAFE)
         directory_spoil(walk, directory->parent);
-    // Under the ctime at which it was classified, which a later change has moved on from.
-    if (outcome == SETTLED_LASTING && !state->claimed)
-        verdict_remember(
-            walk->pass, verdict_key(walk->pass, &directory->info, state->circumstances),
-            &directory->info, state->kind | (state->where.flags & ZONE_GIT_TOP ? IS_GIT_DIR : 0));
+    // Under the ctime at which it was classified. What is due at a git-dir depends on its config
+    // too.
+    if (outcome == SETTLED_LASTING && !state->claimed && !(state->where.flags & ZONE_GIT_TOP))
+        verdict_remember(walk->pass,
+                         verdict_key(walk->pass, &directory->info, state->circumstances),
+                         &directory->info, state->kind);
 }
 
 // True if the agent cannot get at more of it than before this pass.
@@ -228,6 +248,9 @@ static int shared_enter(const tree *walk, scout *self, walk_directory *directory
     if (state->remembered || request->mode != PASS_FIX)
         directory_settle(walk, self, directory, found);
     else if ((r = shared_prepare(walk, self, directory, found)) < 0)
+        return r;
+    if (state->where.flags & ZONE_GIT_TOP &&
+        (r = holdings_note(walk->pass, directory->path, NULL)) < 0)
         return r;
     if (!request->guardian)
         return 1;

@@ -14,12 +14,3 @@ void tree_walk_zone(pass *self, int fd, const char *path, const zone *where);
 // In a `hostile` directory the agent may be swapping names.
 bool tree_files_settle(scout *self, const zone *where, int fd, const char *directory, bool hostile,
                        const walk_entry *entries, size_t count);
-
-typedef enum {
-    CLAIM_NONE,
-    CLAIM_SECRET,
-    CLAIM_ELSEWHERE, // another part of this pass sees to it, or will
-} claim_ruling;
-
-// For a target that would be shared, going by its own name. Gives a ruling or a negative errno.
-int tree_claim_ruling(pass *self, const target *found);

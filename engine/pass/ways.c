@@ -2,6 +2,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
+#include "engine/pass/claims.h"
 #include "engine/shared/shared.h"
 
 const way *ways_find(const pass *self, const char *path) {

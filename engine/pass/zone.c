@@ -8,8 +8,7 @@
 static bool name_is_listed(const policy *rules, const char *directory, size_t root_size,
                            const char *name) {
     return globs_match(&rules->secret_names, directory, root_size, name) &&
-           !globs_match(&rules->secret_exceptions, directory, root_size, name) &&
-           !globs_match(&rules->secret_allow, directory, root_size, name);
+           !globs_match(&rules->secret_exceptions, directory, root_size, name);
 }
 
 // What editors and patch leave beside a file holds the same as the file.
@@ -30,8 +29,8 @@ static bool name_undecorate(const char *name, char plain[NAME_MAX + 1]) {
     return false;
 }
 
-static bool name_is_secret(const policy *rules, const char *directory, size_t root_size,
-                           const char *name) {
+bool zone_name_is_secret(const policy *rules, const char *directory, size_t root_size,
+                         const char *name) {
     char plain[NAME_MAX + 1];
     return name_is_listed(rules, directory, root_size, name) ||
            (name_undecorate(name, plain) && name_is_listed(rules, directory, root_size, plain));
@@ -40,7 +39,7 @@ static bool name_is_secret(const policy *rules, const char *directory, size_t ro
 unsigned zone_flags_of(const pass *self, const zone *outer, const char *directory, const char *name,
                        bool is_directory) {
     const policy *rules = self->request.policy;
-    unsigned flags = outer->flags & ~(unsigned)(ZONE_GIT_TOP | ZONE_SECRET);
+    unsigned flags = outer->flags & ~(unsigned)(ZONE_GIT_TOP | ZONE_SECRET | ZONE_ALLOWED);
     if (flags & (ZONE_OPAQUE | ZONE_VAULT))
         return flags;
     if (is_directory && outer->flags & ZONE_GIT_TOP &&
@@ -53,7 +52,10 @@ unsigned zone_flags_of(const pass *self, const zone *outer, const char *director
     if (!(flags & ZONE_CONTROL) &&
         globs_match(&rules->control_names, directory, outer->root_size, name))
         flags |= ZONE_CONTROL;
-    if (!(flags & ZONE_POINTED) && name_is_secret(rules, directory, outer->root_size, name))
+    if (globs_match(&rules->secret_allow, directory, outer->root_size, name))
+        flags |= ZONE_ALLOWED;
+    else if (!(flags & ZONE_POINTED) &&
+             zone_name_is_secret(rules, directory, outer->root_size, name))
         flags |= ZONE_SECRET;
     return flags;
 }

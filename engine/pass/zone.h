@@ -13,6 +13,7 @@ enum {
     ZONE_VAULT = 1 << 5,   // sealed, and every file is a secret
     ZONE_POINTED = 1 << 6, // kept unwritable, not shared
     ZONE_SECRET = 1 << 7,  // of one entry: its name is a secret's
+    ZONE_ALLOWED = 1 << 8, // of one entry: secrets.allow lists it
 };
 
 // How far a control directory that the agent cannot reach is searched for links that lead out.
@@ -30,6 +31,9 @@ typedef struct {
     int64_t arrived;      // when a directory above came in from outside, or 0
 } zone;
 
+// Whether the name makes it a secret, before secrets.allow has its say.
+bool zone_name_is_secret(const policy *rules, const char *directory, size_t root_size,
+                         const char *name);
 // The flags of an entry of a directory in `outer`.
 unsigned zone_flags_of(const pass *self, const zone *outer, const char *directory, const char *name,
                        bool is_directory);

@@ -7,6 +7,8 @@
 int process_pipe(int *read_end, int *write_end);
 // A close-on-exec pair of Unix stream sockets.
 int process_socket_pair(int *ours, int *theirs);
+// A descriptor of an empty file that has no name and never reaches a disk, or a negative errno.
+int process_scratch_file(void);
 // Marks every descriptor above 2 close-on-exec. Safe after fork, and leaves errno set.
 int process_seal_descriptors(void);
 // Becomes that user for good. Safe after fork, and leaves errno set.

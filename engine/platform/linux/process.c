@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <linux/close_range.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
@@ -26,6 +27,11 @@ int process_socket_pair(int *ours, int *theirs) {
     *ours = ends[0];
     *theirs = ends[1];
     return 0;
+}
+
+int process_scratch_file(void) {
+    int fd = memfd_create("scratch", MFD_CLOEXEC);
+    return fd < 0 ? last_error() : fd;
 }
 
 int process_seal_descriptors(void) {
