@@ -2,6 +2,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/host/host.h"
+#include "engine/pass/holdings_git.h"
 #include "engine/pass/probes.h"
 #include "engine/pass/readings.h"
 #include "engine/run/run.h"
@@ -23,9 +24,8 @@ struct engine {
 
 int engine_worker_main(int argc, char **argv) {
     static work_handler *const handlers[WORK_KIND_COUNT] = {
-        [WORK_POINTERS] = readings_serve,
-        [WORK_PROBES] = probes_serve,
-        [WORK_CONTENT] = content_serve,
+        [WORK_POINTERS] = readings_serve, [WORK_PROBES] = probes_serve,
+        [WORK_CONTENT] = content_serve,   [WORK_BLOBS] = held_blobs_serve,
         [WORK_SCAN] = scan_serve,
     };
     int status = shared_gate_main(argc, argv);

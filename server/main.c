@@ -11,6 +11,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/file.h"
 #include "engine/base/log.h"
+#include "engine/platform/process.h"
 #include "server/http.h"
 #include "server/socket.h"
 
@@ -93,8 +94,7 @@ static int process_prepare(failure *why) {
     signals_handled(&handled);
     struct rlimit descriptors;
     if (signal(SIGPIPE, SIG_IGN) == SIG_ERR || signal(SIGCHLD, SIG_DFL) == SIG_ERR ||
-        sigprocmask(SIG_BLOCK, &handled, NULL) < 0 ||
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) < 0 ||
+        sigprocmask(SIG_BLOCK, &handled, NULL) < 0 || process_conceal() < 0 ||
         getrlimit(RLIMIT_NOFILE, &descriptors) < 0)
         return failure_set(why, last_error(), "cannot set up the process: %s", strerror(errno));
     descriptors.rlim_cur =

@@ -152,14 +152,16 @@ static int report_seal(signer *self, const report *made, char **envelope, failur
     int r = sequence_next(&self->sequence, &number, why);
     if (r < 0)
         return r;
+    auto_free char *sealed = NULL;
     json_auto_t *predicate = predicate_new(self, made, number);
     json_auto_t *subjects = json_pack(
         "[o]", attest_subject_new(text_json(made->policy->path), made->policy->file_digest));
     if (!predicate || !subjects ||
         (made->subjects && json_array_extend(subjects, made->subjects) < 0) ||
-        latest_keep(self, made->kind, predicate) < 0 ||
-        !(*envelope = attest_statement_sign(self->key, subjects, predicate)))
+        !(sealed = attest_statement_sign(self->key, subjects, predicate)) ||
+        latest_keep(self, made->kind, predicate) < 0)
         return failure_set(why, -ENOMEM, "out of memory");
+    *envelope = pointer_take(&sealed);
     return 0;
 }
 

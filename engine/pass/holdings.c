@@ -113,23 +113,23 @@ static int file_consider(void *context, const char *how, const char *id, const c
 
 // The matches come in the order of the places.
 static int blobs_search(search *self, const held_store *store, failure *why) {
-    auto_strings strings matches = {0};
+    auto_buffer buffer matches = {0};
     int r = self->unread.size > 0 ? held_blobs_judge(store, self->unread.data, &matches, why) : 0;
     size_t next = 0;
     for (size_t at = 0; r == 0 && at < self->places.size;) {
         const char *id = self->places.data + at, *how = id + strlen(id) + 1,
                    *path = how + strlen(how) + 1;
-        const char *rule = next < matches.count ? text_after(matches.items[next], id) : NULL;
+        const char *rule = next < matches.size ? text_after(matches.data + next, id) : NULL;
         at = (size_t)(path - self->places.data) + strlen(path) + 1;
         if (rule) {
             finding_add(self, how, path, rule + 1);
-            next++;
+            next += strlen(matches.data + next) + 1;
         } else {
             (void)marks_set(self->pass->request.memory->clean_blobs, blob_key(self->pass, id),
                             (mark){.value = 1});
         }
     }
-    return r == 0 && next < matches.count ? -EPROTO : r;
+    return r == 0 && next < matches.size ? -EPROTO : r;
 }
 
 // Git replaces HEAD, the index and every ref by renaming, so the directories' ctimes tell all.

@@ -1,7 +1,6 @@
 #include "engine/pass/holdings_git.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 
@@ -14,7 +13,6 @@
 
 enum {
     LISTING_MAX = 1 << 30,
-    BLOB_READ_MAX = 64 << 20,
     PATIENCE_SECONDS = 120
 };
 
@@ -155,68 +153,39 @@ int held_files_list(const held_store *store, held_file_handler *found, void *con
     return snapshot_offer(store, to, why);
 }
 
-// Blobs on their way to the scanner's worker. They pass through here unread.
-typedef struct {
-    const held_store *store;
-    strings *matches, ids;
-    int fds[WALK_BATCH_MAX];
-    size_t size;
-} blob_batch;
-
-static void batch_clear(blob_batch *self) {
-    for (size_t i = 0; i < self->ids.count; i++)
-        close(self->fds[i]);
-    strings_clear(&self->ids);
-    self->size = 0;
-}
-
-static int batch_judge(blob_batch *self) {
-    content_verdict verdicts[WALK_BATCH_MAX];
-    int r = self->ids.count ? content_judge(self->store->memory, self->store->rules, self->fds,
-                                            self->ids.count, verdicts)
-                            : 0;
-    for (size_t i = 0; r == 0 && i < self->ids.count; i++) {
-        if ((r = verdicts[i].error) == 0 && verdicts[i].rule[0])
-            r = strings_adopt(self->matches,
-                              text_format("%s %s", self->ids.items[i], verdicts[i].rule));
+// Takes one line from the socket and no more. 0 at its end.
+static int line_receive(int socket, char *line, size_t room) {
+    for (size_t size = 0; size + 1 < room;) {
+        ssize_t seen = recv(socket, line + size, room - 1 - size, MSG_PEEK);
+        if (seen <= 0)
+            return seen < 0 ? last_error() : size == 0 ? 0 : -EPIPE;
+        const char *end = memchr(line + size, '\n', (size_t)seen);
+        size_t wanted = end ? (size_t)(end - line) + 1 - size : (size_t)seen;
+        if (recv(socket, line + size, wanted, 0) != (ssize_t)wanted)
+            return -EPIPE;
+        line[size += wanted] = '\0';
+        if (end)
+            return 1;
     }
-    batch_clear(self);
-    return r;
+    return -EPROTO;
 }
 
-static int blob_take(blob_batch *self, FILE *stream, const char *id, uint64_t size) {
-    auto_close int fd = process_scratch_file();
-    char block[65536];
-    int r = fd < 0 ? fd : 0;
-    for (uint64_t done = 0; r == 0 && done < size;) {
-        size_t part = fread(
-            block, 1, size - done < sizeof block ? (size_t)(size - done) : sizeof block, stream);
-        r = part == 0 ? -EPIPE : done < BLOB_READ_MAX ? fd_write_all(fd, block, part) : 0;
-        done += part;
-    }
-    if (r < 0 ||
-        (r = fgetc(stream) == '\n' && lseek(fd, 0, SEEK_SET) == 0 ? strings_add(&self->ids, id)
-                                                                  : -EPIPE) < 0)
-        return r;
-    self->fds[self->ids.count - 1] = fd_take(&fd);
-    self->size += size < BLOB_READ_MAX ? (size_t)size : BLOB_READ_MAX;
-    return self->ids.count == WALK_BATCH_MAX || self->size >= BLOB_READ_MAX ? batch_judge(self) : 0;
-}
-
-// "ID SIZE\nBYTES\n", or "ID missing\n".
-static int stream_judge(blob_batch *self, FILE *stream) {
+// Reads "ID SIZE\nBYTES\n" or "ID missing\n", over and over.
+int held_blobs_serve(const work *request, buffer *reply) {
     char line[128];
-    int r = 0;
-    while (r == 0 && fgets(line, sizeof line, stream)) {
+    int r = request->fd_count == 1 ? 1 : -EPROTO;
+    while (r > 0 && (r = line_receive(request->fds[0], line, sizeof line)) > 0) {
         char *size = line;
         const char *id = strsep(&size, " ");
-        r = !size                           ? -EPROTO
-            : text_equal(size, "missing\n") ? 0
-                                            : blob_take(self, stream, id, strtoull(size, NULL, 10));
+        if (!size || text_equal(size, "missing\n"))
+            continue;
+        content_verdict verdict =
+            content_judge_stream(request->bytes, request->fds[0], strtoull(size, NULL, 10));
+        if (verdict.error < 0)
+            return verdict.error;
+        if (verdict.rule[0] && buffer_printf(reply, "%s %s%c", id, verdict.rule, '\0') < 0)
+            return -ENOMEM;
     }
-    if (r == 0)
-        r = ferror(stream) ? -ETIMEDOUT : batch_judge(self);
-    batch_clear(self);
     return r;
 }
 
@@ -236,34 +205,30 @@ static int reader_start(const held_store *store, const char *ids, int *output, p
     return command_start(&call, pid);
 }
 
-static int blobs_read(const held_store *store, const char *ids, strings *out, failure *why) {
+static int blobs_read(const held_store *store, const char *ids, buffer *out, failure *why) {
     auto_close int output = -1;
     pid_t pid;
     int r = reader_start(store, ids, &output, &pid);
     if (r < 0)
         return r;
-    FILE *stream = fdopen(output, "r");
-    r = stream ? stream_judge(&(blob_batch){store, .matches = out}, stream) : last_error();
-    if (stream) {
-        output = -1;
-        fclose(stream);
-    }
+    const char *settings = store->rules->scan;
+    r = worker_pool_call(&store->memory->workers,
+                         &(work){WORK_BLOBS, settings, strlen(settings), &output, 1}, out);
     if (r < 0)
         kill(pid, SIGKILL);
     bool failed = command_wait(pid) != 0;
-    return r == -EPIPE || (r == 0 && failed)
+    return failed && r != -ENOMEM && r != -ETIMEDOUT
                ? failure_set(why, -EBADMSG, "git cannot read its objects")
                : r;
 }
 
-int held_blobs_judge(const held_store *store, const char *ids, strings *out, failure *why) {
+int held_blobs_judge(const held_store *store, const char *ids, buffer *out, failure *why) {
     int r = blobs_read(store, ids, out, why);
     if (r != -EBADMSG)
         return r;
     // In a partial clone git 2.39 dies at the first blob that it may not fetch. What is not there
     // is not held.
     auto_buffer buffer present = {0};
-    strings_clear(out);
     r = git_ask(store,
                 GIT(store, "rev-list", "--objects", "--no-object-names", "--missing=allow-any",
                     "--ignore-missing", "--stdin"),

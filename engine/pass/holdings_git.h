@@ -18,5 +18,7 @@ typedef int held_file_handler(void *context, const char *how, const char *id, co
 
 // -ENOTDIR if git does not take it for a repository.
 int held_files_list(const held_store *store, held_file_handler *found, void *context, failure *why);
-// Adds "ID RULE" for each of the blobs, given one to a line, that matches a high-confidence rule.
-int held_blobs_judge(const held_store *store, const char *ids, strings *out, failure *why);
+// Gives "ID RULE\0" for each of the blobs, given one to a line, that holds a secret.
+int held_blobs_judge(const held_store *store, const char *ids, buffer *out, failure *why);
+// The worker's side of that.
+int held_blobs_serve(const work *request, buffer *reply);

@@ -170,14 +170,13 @@ static int file_settle(batch *self, file_case *file) {
     duty due = file_duty(self, file);
     due.unreachable = self->where->held;
     due.arrived = self->where->arrived;
-    bool is_config = !shared->whole && found->loaded && file_is_git_own(self, file, "config");
-    bool was_closed = is_config && target_is_closed(shared, found);
+
     settlement outcome = target_settle(self->scout, found, &due);
     if (outcome == SETTLED_LASTING && ruling == CLAIM_NONE && !file->unread)
         verdict_remember(shared, verdict_key(shared, &found->info, file->flags), &found->info,
                          file->verdict);
-    // That decides what is born in the git-dir.
-    if (is_config && found->loaded && target_is_closed(shared, found) != was_closed)
+    // Whether it is closed decides what is born in the git-dir.
+    if (!shared->whole && !shared->claims_known && file_is_git_own(self, file, "config"))
         r = pass_revisit(shared, self->directory, "");
     return r < 0 ? r : (int)outcome;
 }

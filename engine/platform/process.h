@@ -13,6 +13,8 @@ int process_scratch_file(void);
 int process_seal_descriptors(void);
 // Becomes that user for good. Safe after fork, and leaves errno set.
 int process_become(const account *user);
+// No core dump, and no tracing by its own user. Safe after fork, and leaves errno set.
+int process_conceal(void);
 // From now on no setuid program gives privilege. Safe after fork, and leaves errno set.
 int process_forgo_privilege(void);
 // The absolute path of the running program's file, or NULL with errno set.

@@ -12,6 +12,7 @@ typedef enum {
     WORK_POINTERS,
     WORK_PROBES,
     WORK_CONTENT,
+    WORK_BLOBS,
     WORK_SCAN,
     WORK_KIND_COUNT
 } work_kind;

@@ -41,9 +41,13 @@ int process_seal_descriptors(void) {
 int process_become(const account *user) {
     if (setgroups(user->group_count, user->groups) < 0 ||
         setresgid(user->gid, user->gid, user->gid) < 0 ||
-        setresuid(user->uid, user->uid, user->uid) < 0 || prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0)
+        setresuid(user->uid, user->uid, user->uid) < 0 || process_conceal() < 0)
         return last_error();
     return 0;
+}
+
+int process_conceal(void) {
+    return prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0 ? last_error() : 0;
 }
 
 int process_forgo_privilege(void) {
