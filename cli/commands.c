@@ -7,14 +7,19 @@
     X(plan_command)             \
     X(apply_command)            \
     X(boundary_command)         \
+    X(bootstrap_command)        \
     X(revert_command)           \
+    X(uninstall_command)        \
     X(witness_command)          \
     X(attempt_command)          \
     X(guard_run_command)        \
     X(guard_check_command)      \
+    X(guard_install_command)    \
     X(guard_wait_command)       \
     X(status_command)           \
     X(log_command)              \
+    X(explain_command)          \
+    X(dashboard_command)        \
     X(verify_command)           \
     X(scan_command)             \
     X(workspace_open_command)   \
@@ -26,6 +31,7 @@
     X(workspace_close_command)  \
     X(run_command)              \
     X(key_show_command)         \
+    X(key_rotate_command)       \
     X(help_command)
 
 #define DECLARE(name) extern const cli_command name;

@@ -1,8 +1,11 @@
+subdir('dashboard')
+
 executable(
   'isolation',
   'arguments.c',
   'commands.c',
   'commands/apply.c',
+  'commands/explain.c',
   'commands/guard.c',
   'commands/init.c',
   'commands/key.c',

@@ -2,6 +2,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/host/host.h"
+#include "engine/pass/explain.h"
 #include "engine/pass/holdings_git.h"
 #include "engine/pass/probes.h"
 #include "engine/pass/readings.h"
@@ -186,6 +187,14 @@ static int revert_run(engine *self, const pass_request *request, failure *why) {
     else if (former && boundary_stands(self))
         (void)guard_start(self->guard, former, &(failure){0});
     return r;
+}
+
+int engine_explain(engine *self, const char *path, json_t **out, failure *why) {
+    auto_policy policy *rules = engine_policy(self);
+    pass_request request = {self->memory, rules, PASS_OBSERVE, STEPS_ALL,
+                            .stop = &self->memory->cancelled};
+    request.guarded = guard_follows(self->guard, rules);
+    return explain_path(&request, path, out, why);
 }
 
 int engine_alone(engine *self, int (*task)(void *context), void *context) {

@@ -50,6 +50,9 @@ typedef struct {
 // A failure means that there is no report; -EINVAL is a bad declaration, and nothing was changed.
 int engine_run(engine *self, const engine_job *job, rows *out, policy **used, failure *why);
 
+// What the agent may do to an absolute path, and why.
+int engine_explain(engine *self, const char *path, json_t **out, failure *why);
+
 // Runs a change of another kind as a job runs: with none beside it.
 int engine_alone(engine *self, int (*task)(void *context), void *context);
 

@@ -62,6 +62,7 @@ engine_library = static_library(
   'journal.c',
   'marks.c',
   'pass/claims.c',
+  'pass/explain.c',
   'pass/holdings.c',
   'pass/holdings_git.c',
   'pass/memory.c',

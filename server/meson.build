@@ -9,6 +9,8 @@ executable(
   'routes.c',
   'routes/boundary.c',
   'routes/guard.c',
+  'routes/key.c',
+  'routes/metrics.c',
   'routes/status.c',
   'sequence.c',
   'signer.c',

@@ -12,6 +12,9 @@
 static const route routes[] = {
     {"GET",  "/status",       ROLE_READER, 0,          status_get,     NULL, NULL},
     {"GET",  "/key",          ROLE_READER, 0,          key_get,        NULL, NULL},
+    {"POST", "/key/rotate",   ROLE_OWNER,  ROUTE_SLOW, key_rotate_post, NULL, NULL},
+    {"GET",  "/metrics",      ROLE_READER, 0,          metrics_get,    NULL, NULL},
+    {"GET",  "/explain",      ROLE_OWNER,  ROUTE_SLOW, explain_get,    NAMES("path"), NULL},
     {"GET",  "/openapi.json", ROLE_READER, 0,          openapi_get,    NULL, NULL},
     {"GET",  "/witness",      ROLE_READER, REPORT,     witness_get,    NAMES("full"), NULL},
     {"POST", "/attempt",      ROLE_READER, REPORT,     attempt_post,   NULL, NULL},
@@ -74,6 +77,7 @@ static const char *key_unknown(json_t *object, const char *const *known, bool si
 }
 
 bool route_accepts(const route *self, request *asked, const buffer *body) {
+    json_object_del(asked->query, ""); // as in "?&a=b"
     json_error_t error = {.text = ""};
     bool has_body = body->size > 0 && strspn(body->data, " \t\r\n") < body->size;
     if (has_body)

@@ -8,6 +8,7 @@
 #include "engine/base/text.h"
 
 struct glob {
+    char *pattern;
     strings parts;
     bool absolute;
     // The last part's literal first and last bytes, or 0. They reject nearly every name at once.
@@ -39,13 +40,18 @@ static int glob_parse(const char *pattern, struct glob *glob) {
     return 0;
 }
 
+static void glob_clear(struct glob *self) {
+    free(self->pattern);
+    strings_clear(&self->parts);
+}
+
 int globs_add(globs *self, const char *pattern) {
-    struct glob glob = {0};
-    int r = glob_parse(pattern, &glob);
+    struct glob glob = {.pattern = strdup(pattern)};
+    int r = glob.pattern ? glob_parse(pattern, &glob) : -ENOMEM;
     if (r == 0)
         r = array_reserve(&self->items, &self->capacity, self->count + 1, sizeof glob);
     if (r < 0)
-        strings_clear(&glob.parts);
+        glob_clear(&glob);
     else
         self->items[self->count++] = glob;
     return r;
@@ -101,9 +107,10 @@ static bool glob_match(const struct glob *glob, tail path) {
     }
 }
 
-bool globs_match(const globs *self, const char *directory, size_t root_size, const char *name) {
+const char *globs_match(const globs *self, const char *directory, size_t root_size,
+                        const char *name) {
     if (!name[0])
-        return false;
+        return NULL;
     char last = name[strlen(name) - 1];
     for (size_t i = 0; i < self->count; i++) {
         const struct glob *glob = &self->items[i];
@@ -111,14 +118,14 @@ bool globs_match(const globs *self, const char *directory, size_t root_size, con
             continue;
         const char *start = glob->absolute ? directory : directory + root_size;
         if (glob_match(glob, (tail){start, start + strlen(start), name}))
-            return true;
+            return glob->pattern;
     }
-    return false;
+    return NULL;
 }
 
 void globs_clear(globs *self) {
     for (size_t i = 0; i < self->count; i++)
-        strings_clear(&self->items[i].parts);
+        glob_clear(&self->items[i]);
     free(self->items);
     *self = (globs){0};
 }

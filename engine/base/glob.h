@@ -12,7 +12,8 @@ typedef struct {
 } globs;
 
 int globs_add(globs *self, const char *pattern);
-// Whether entry `name` of `directory` matches. The first `root_size` bytes of `directory` are
-// its root.
-bool globs_match(const globs *self, const char *directory, size_t root_size, const char *name);
+// The first pattern that entry `name` of `directory` matches, or NULL. The first `root_size` bytes
+// of `directory` are its root.
+const char *globs_match(const globs *self, const char *directory, size_t root_size,
+                        const char *name);
 void globs_clear(globs *self);

@@ -78,7 +78,7 @@ static uint64_t salt_make(const pass *self) {
     return marks_key(table, parts, sizeof parts);
 }
 
-static int pass_open(pass *self, failure *why) {
+int pass_open(pass *self, failure *why) {
     pthread_mutex_init(&self->lock, NULL);
     for (size_t i = 0; i < COUNT_OF(self->scouts); i++)
         self->scouts[i].pass = self;
@@ -94,7 +94,7 @@ static int pass_open(pass *self, failure *why) {
     return 0;
 }
 
-static void pass_close(pass *self) {
+void pass_close(pass *self) {
     inquiry_end(&self->inquiry);
     for (scout *each = self->scouts; each < self->scouts + COUNT_OF(self->scouts); each++) {
         probes_finish(each);

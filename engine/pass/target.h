@@ -109,6 +109,11 @@ bool verdict_can_last(const pass *self, const inode *info);
 void echo_expect(const pass *self, int fd);
 bool echo_heard(const pass *self, const inode *info);
 
+// Around any use of a pass; the second is due after a failure of the first too.
+// -ESRCH if there is no agent to speak of.
+int pass_open(pass *self, failure *why);
+void pass_close(pass *self);
+
 // True once for each purpose and text in a pass.
 bool pass_first_sight(pass *self, const char *purpose, const char *text);
 // Has the pass come back to that entry once the walk is over.

@@ -5,10 +5,11 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
 
-static bool name_is_listed(const policy *rules, const char *directory, size_t root_size,
-                           const char *name) {
-    return globs_match(&rules->secret_names, directory, root_size, name) &&
-           !globs_match(&rules->secret_exceptions, directory, root_size, name);
+static const char *name_is_listed(const policy *rules, const char *directory, size_t root_size,
+                                  const char *name) {
+    const char *pattern = globs_match(&rules->secret_names, directory, root_size, name);
+    return pattern && !globs_match(&rules->secret_exceptions, directory, root_size, name) ? pattern
+                                                                                          : NULL;
 }
 
 // What editors and patch leave beside a file holds the same as the file.
@@ -29,11 +30,13 @@ static bool name_undecorate(const char *name, char plain[NAME_MAX + 1]) {
     return false;
 }
 
-bool zone_name_is_secret(const policy *rules, const char *directory, size_t root_size,
-                         const char *name) {
+const char *zone_name_is_secret(const policy *rules, const char *directory, size_t root_size,
+                                const char *name) {
     char plain[NAME_MAX + 1];
-    return name_is_listed(rules, directory, root_size, name) ||
-           (name_undecorate(name, plain) && name_is_listed(rules, directory, root_size, plain));
+    const char *pattern = name_is_listed(rules, directory, root_size, name);
+    return !pattern && name_undecorate(name, plain)
+               ? name_is_listed(rules, directory, root_size, plain)
+               : pattern;
 }
 
 unsigned zone_flags_of(const pass *self, const zone *outer, const char *directory, const char *name,

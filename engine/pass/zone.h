@@ -31,9 +31,9 @@ typedef struct {
     int64_t arrived;      // when a directory above came in from outside, or 0
 } zone;
 
-// Whether the name makes it a secret, before secrets.allow has its say.
-bool zone_name_is_secret(const policy *rules, const char *directory, size_t root_size,
-                         const char *name);
+// The pattern that makes the name a secret's before secrets.allow has its say, or NULL.
+const char *zone_name_is_secret(const policy *rules, const char *directory, size_t root_size,
+                                const char *name);
 // The flags of an entry of a directory in `outer`.
 unsigned zone_flags_of(const pass *self, const zone *outer, const char *directory, const char *name,
                        bool is_directory);

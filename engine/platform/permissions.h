@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "engine/base/account.h"
 #include "engine/platform/fs.h"
 #include "engine/platform/linux/permission_entry.h"
 
@@ -69,6 +70,9 @@ bool permissions_bequeath(const permissions *self, const boundary_ids *ids);
 bool permissions_private(const permissions *self, const inode *info, bool trust_group);
 // Whether `after` differs only in rights that our entries in `before` have yet to be given.
 bool permissions_lag(const permissions *before, const permissions *after, const boundary_ids *ids);
+
+// The entry that decides for the agent, as the system's own tools write it; NULL without memory.
+char *permissions_decider(const permissions *self, const inode *info, const account *agent);
 
 static inline size_t permissions_size(const permissions *self) {
     return self->count * sizeof *self->entries;

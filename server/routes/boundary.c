@@ -59,3 +59,14 @@ int apply_post(request *self, failure *why) {
     json_t *fields = json_pack("{so}", "steps", steps_json(job.steps));
     return fields ? request_answer_job(self, &job, fields, why) : -ENOMEM;
 }
+
+int explain_get(request *self, failure *why) {
+    const char *path = request_argument(self, "path");
+    if (!path || path[0] != '/')
+        return request_refuse(self, 400, "path must be given, and absolute");
+    json_t *explanation;
+    int r = engine_explain(self->service->engine, path, &explanation, why);
+    if (r == -ENOENT || r == -ESRCH)
+        return request_refuse(self, r == -ENOENT ? 400 : 409, "%s", why->text);
+    return r < 0 ? r : request_answer_json(self, explanation);
+}

@@ -2,7 +2,7 @@
 
 #include "server/request.h"
 
-route_handler status_get, key_get, openapi_get;
+route_handler status_get, metrics_get, openapi_get, key_get, key_rotate_post, explain_get;
 route_handler witness_get, attempt_post, apply_post, revert_post;
 route_handler guard_get, guard_post, guard_wait_get, log_get;
 route_handler scan_post, run_post;

@@ -41,16 +41,6 @@ int status_get(request *self, failure *why) {
                           shared->status.text ? strdup(shared->status.text) : NULL);
 }
 
-int key_get(request *self, failure *why) {
-    (void)why;
-    attest_public_key key = signer_public_key(self->service->signer);
-    char id[ATTEST_KEY_ID_SIZE], pem[ATTEST_PUBLIC_PEM_SIZE];
-    attest_public_key_id(&key, id);
-    attest_public_key_pem(&key, pem);
-    return request_answer_json(
-        self, json_pack("{ss ss ss}", "keyid", id, "algorithm", "ed25519", "pem", pem));
-}
-
 int openapi_get(request *self, failure *why) {
     (void)why;
     return request_answer(self, "application/json", strdup(embedded_openapi));

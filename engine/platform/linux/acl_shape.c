@@ -6,6 +6,7 @@
 // leaves the mode alone. With an empty mask the kernel skips the ACL and the agent counts as
 // "other", so there the other bits must carry the refusal.
 
+#include "engine/base/text.h"
 #include "engine/platform/permissions.h"
 
 enum {
@@ -226,4 +227,24 @@ bool permissions_lag(const permissions *before, const permissions *after, const 
             return false;
     }
     return true;
+}
+
+// In the order of acl(5)'s access check.
+char *permissions_decider(const permissions *self, const inode *info, const account *agent) {
+    static const char *const words[] = {"---", "--x", "-w-", "-wx", "r--", "r-x", "rw-", "rwx"};
+    unsigned mask = mask_of(self, LIST_ACCESS),
+             rights = rights_of(self, LIST_ACCESS, TAG_USER, agent->uid);
+    if (info->uid == agent->uid)
+        return text_format("user::%s", words[rights_of(self, LIST_ACCESS, TAG_OWNER, 0)]);
+    if (mask != 0 && rights != ABSENT)
+        return text_format("user:%s:%s, under mask::%s", agent->name, words[rights], words[mask]);
+    if (account_in_group(agent, info->gid))
+        return text_format("group::%s",
+                           words[rights_of(self, LIST_ACCESS, TAG_OWNING_GROUP, 0) & mask]);
+    for (size_t i = 0; mask != 0 && i < agent->group_count; i++) {
+        if ((rights = rights_of(self, LIST_ACCESS, TAG_GROUP, agent->groups[i])) != ABSENT)
+            return text_format("group:%u:%s, under mask::%s", agent->groups[i], words[rights],
+                               words[mask]);
+    }
+    return text_format("other::%s", words[rights_of(self, LIST_ACCESS, TAG_OTHER, 0)]);
 }

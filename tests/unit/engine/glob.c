@@ -34,7 +34,7 @@ START_TEST(pattern_matches_as_documented) {
     auto_free char *path = text_format(ROOT "%s", cases[_i].below_root);
     auto_free char *directory = path_parent(path);
     ck_assert_int_eq(globs_add(&set, cases[_i].pattern), 0);
-    ck_assert_int_eq(globs_match(&set, directory, strlen(ROOT), path_name(path)),
+    ck_assert_int_eq(globs_match(&set, directory, strlen(ROOT), path_name(path)) != NULL,
                      cases[_i].matches);
     globs_clear(&set);
 }
