@@ -18,6 +18,7 @@ struct rows {
     pthread_mutex_t lock;
     row *items; // a row's texts share one allocation, which starts at `target`
     size_t count, capacity;
+    strings repositories;
 };
 
 // No step may open a directory without those that close what is in it.
@@ -80,6 +81,7 @@ void rows_free(rows *self) {
     for (size_t i = 0; i < self->count; i++)
         free((char *)self->items[i].target);
     free(self->items);
+    strings_clear(&self->repositories);
     free(self);
 }
 
@@ -146,6 +148,14 @@ void rows_addf(rows *self, step_id step, row_status status, const char *target, 
 void rows_add_error(rows *self, step_id step, const char *target, const char *action, int error) {
     rows_addf(self, step, ROW_ERROR, target, "remove the cause, then run this again",
               "cannot %s: %s", action, strerror(-error));
+}
+
+void rows_add_repository(rows *self, const char *path) {
+    pthread_mutex_lock(&self->lock);
+    if (self->repositories.count < REPOSITORIES_LISTED &&
+        strings_add(&self->repositories, path) < 0)
+        rows_tally(self, ROW_ERROR, 1);
+    pthread_mutex_unlock(&self->lock);
 }
 
 size_t rows_count(const rows *self, row_status status) {
@@ -217,7 +227,10 @@ json_t *rows_json(rows *self) {
     }
     json_auto_t *report = json_pack("{ss sO sO}", "result", rows_passed(self) ? "PASSED" : "FAILED",
                                     "counts", counts, "rows", list);
-    bool whole = report && set_count(report, "rows_omitted", listable - listed) &&
-                 set_count(report, "private", self->private_count);
+    bool whole =
+        report && set_count(report, "rows_omitted", listable - listed) &&
+        set_count(report, "private", self->private_count) &&
+        (self->repositories.count == 0 ||
+         json_object_set_new(report, "repositories", strings_json(&self->repositories)) == 0);
     return whole ? json_incref(report) : NULL;
 }

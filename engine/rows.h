@@ -70,7 +70,8 @@ typedef struct {
 
 enum {
     ROWS_LISTED = 1000,
-    ROWS_LISTED_ALL = 250000
+    ROWS_LISTED_ALL = 250000,
+    REPOSITORIES_LISTED = 5000
 };
 
 typedef struct rows rows;
@@ -91,9 +92,13 @@ void rows_tally(rows *self, row_status status, size_t count);
 // Counts files and directories that stay closed because their owner made them private.
 void rows_tally_private(rows *self, size_t count);
 
+// Names a repository that the report covers; the first REPOSITORIES_LISTED are kept.
+void rows_add_repository(rows *self, const char *path);
+
 size_t rows_count(const rows *self, row_status status);
 bool rows_passed(const rows *self);
 // The listed rows, failures first. Call it once nothing is being added.
 const row *rows_sorted(rows *self, size_t *count);
-// {"result", "counts", "rows"}, and "rows_omitted" and "private" unless 0. NULL without memory.
+// {"result", "counts", "rows"}, and where there are any "rows_omitted", "private" and
+// "repositories". NULL without memory.
 json_t *rows_json(rows *self);

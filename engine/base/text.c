@@ -84,6 +84,15 @@ json_t *text_json(const char *bytes) {
     return json_string_nocheck(escaped);
 }
 
+json_t *strings_json(const strings *list) {
+    json_auto_t *array = json_array();
+    strings_foreach(item, list) {
+        if (json_array_append_new(array, text_json(item)) < 0)
+            return NULL;
+    }
+    return json_incref(array);
+}
+
 char *text_printable(const char *bytes) {
     return escape(bytes, unfit_for_terminal);
 }

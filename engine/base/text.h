@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "engine/base/list.h"
+
 static inline bool text_equal(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }
@@ -20,6 +22,7 @@ char *text_format(const char *format, ...) __attribute__((format(printf, 1, 2)))
 // Any bytes as a JSON string. A byte that is not UTF-8 becomes \xHH, and so does a backslash
 // that would read as such an escape, which makes text_unescape() the exact inverse.
 json_t *text_json(const char *bytes);
+json_t *strings_json(const strings *list);
 char *text_unescape(const char *escaped);
 // For a terminal or a log: controls, bidirectional overrides and stray bytes become \xHH.
 char *text_printable(const char *bytes);

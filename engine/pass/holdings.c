@@ -181,12 +181,16 @@ typedef struct {
     atomic_size_t next;
 } queue;
 
+static bool repository_repeats(const pass *self, size_t at) {
+    return at > 0 && text_equal(self->repositories[at].git_dir, self->repositories[at - 1].git_dir);
+}
+
 static void *queue_work(void *argument) {
     queue *shared = argument;
     pass *self = shared->pass;
     for (size_t at; (at = shared->next++) < self->repository_count && !*self->request.stop;) {
         const struct repository *one = &self->repositories[at];
-        if (at > 0 && text_equal(one->git_dir, one[-1].git_dir))
+        if (repository_repeats(self, at))
             continue;
         failure why;
         int r = repository_search(self, one, &why);
@@ -209,12 +213,18 @@ static int repository_compare(const void *left, const void *right) {
 }
 
 void holdings_search(pass *self) {
-    // The report fails in any case then, and the owner's git would obey what the agent wrote.
-    if (self->repository_count == 0 || self->writable ||
-        rows_count(self->request.out, ROW_INTRUSION) > 0)
+    if (self->repository_count == 0)
         return;
     qsort(self->repositories, self->repository_count, sizeof *self->repositories,
           repository_compare);
+    for (size_t at = 0; at < self->repository_count; at++) {
+        const struct repository *one = &self->repositories[at];
+        if (!repository_repeats(self, at))
+            rows_add_repository(self->request.out, one->work_tree ? one->work_tree : one->git_dir);
+    }
+    // The report fails in any case then, and the owner's git would obey what the agent wrote.
+    if (self->writable || rows_count(self->request.out, ROW_INTRUSION) > 0)
+        return;
     queue shared = {.pass = self};
     thread helpers[3] = {0};
     for (size_t i = 0; i < COUNT_OF(helpers) && self->repository_count > (i + 1) * 8; i++)

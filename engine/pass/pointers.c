@@ -162,8 +162,9 @@ static int pointer_follow(pass *self, const struct pointer *followed) {
         return claim_path(self, followed->path, CLAIM_RESERVED);
     if (r < 0)
         return r == -ENOENT || r == -EPERM ? 0 : r;
-    if (followed->kind == POINTER_STORE && !end.closed &&
-        (r = holdings_note(self, end.path, followed->origin)) < 0)
+    if (followed->kind == POINTER_STORE && !end.closed && (r = zone_detect_git(end.fd)) > 0)
+        r = holdings_note(self, end.path, followed->origin);
+    if (r < 0 && r != -ENOTDIR)
         return r;
     // The same config names other hooks for another work tree.
     bool per_tree = followed->kind == POINTER_GIT_CONFIG && followed->work_tree;
