@@ -9,9 +9,13 @@ scan_dependencies = [
 scan_library = static_library(
   'scan',
   'filter.c',
+  'manifest.c',
   'matcher.c',
   'scanner.c',
   'source.c',
+  'survey.c',
+  'survey_order.c',
+  'survey_tree.c',
   'value.c',
   c_args: '-DVECTORSCAN_LIBRARY="@0@"'.format(
     (platform == 'darwin' ? 'libhs.@0@.dylib' : 'libhs.so.@0@').format(vectorscan_major),
@@ -20,7 +24,13 @@ scan_library = static_library(
 )
 scan = declare_dependency(link_with: scan_library, dependencies: scan_dependencies)
 
-engine_sources += files('content.c', 'unbuilt.c')
+engine_sources += files('content.c', 'errand.c', platform / 'reader.c')
 engine_dependencies += scan
-cli_sources += files('../../cli/commands/scan.c')
+cli_sources += files(
+  '../../cli/commands/scan.c',
+  '../../cli/commands/scan_print.c',
+  '../../cli/commands/scan_sarif.c',
+  '../../cli/commands/scan_staged.c',
+)
+cli_dependencies += scan
 server_sources += files('../../server/routes/scan.c')

@@ -26,8 +26,8 @@ static ssize_t block_read(source *self, char *into, size_t room) {
         ssize_t size = wanted ? piece_read(self, into + filled, wanted) : 0;
         if (size < 0)
             return size;
-        self->ended = size == 0;
         self->offset += (size_t)size;
+        self->ended = size == 0 || ((size_t)size < wanted && self->offset == self->size);
         filled += (size_t)size;
     }
     if (self->digest)

@@ -11,7 +11,7 @@ typedef struct {
     bool stream;       // read from where it stands, as a pipe must be; otherwise from offset 0
     const char *bytes; // or NULL
     bool bounded;      // it ends after `size` bytes, and sooner is an error
-    uint64_t size;
+    uint64_t size;     // otherwise its size just now, if known, which saves a read at its end
     crypto_hash_sha256_state *digest; // gets every byte that is read; or NULL
 
     // The source's own.
