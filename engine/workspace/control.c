@@ -1,17 +1,22 @@
-// Which of the changed files the owner's tools would obey once the work is merged.
+#include "engine/workspace/control.h"
 
 #include <limits.h>
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
 #include "engine/workspace/programs.h"
-#include "engine/workspace/review.h"
 
-bool path_is_control(const globs *names, const char *repository, const char *hooks,
+enum {
+    LINKS_MAX = 1000
+};
+
+bool path_is_control(const globs *names, const char *repository, const strings *pointed,
                      const char *path) {
-    // A link in place of a directory above the hooks replaces them too.
-    if (hooks && (path_below(path, hooks) || path_below(hooks, path)))
-        return true;
+    // A link in place of a directory above a target replaces it too.
+    strings_foreach(target, pointed) {
+        if (path_below(path, target) || path_below(target, path))
+            return true;
+    }
     char whole[PATH_MAX * 2];
     size_t root_size = strlen(repository);
     if (root_size + strlen(path) + 2 > sizeof whole)
@@ -26,27 +31,88 @@ bool path_is_control(const globs *names, const char *repository, const char *hoo
     return false;
 }
 
-int hooks_directory_find(lane_job *job, const lane *self, char **out) {
-    auto_buffer buffer values = {0};
-    int r = lane_run(job, self,
-                     &(lane_call){.as = AS_OWNER,
-                                  .words = WORDS("git", "config", "-z", "--type=path", "--get-all",
-                                                 "core.hooksPath"),
-                                  .own_config = true,
-                                  .may_fail = true},
-                     &values);
-    // The last is our own, from the command line.
-    char *value = NULL, *last = NULL;
-    pieces_foreach(each, &values, '\0') {
-        value = last;
-        last = each;
+int pointed_add(strings *pointed, const char *repository, const char *directory,
+                const char *target) {
+    auto_free char *joined = target[0] == '/' ? strdup(target) : path_join(directory, target);
+    auto_free char *plain = joined ? calloc(1, strlen(joined) + 2) : NULL;
+    if (!plain)
+        return -ENOMEM;
+    char *end = plain;
+    for (char *rest = joined, *name; (name = strsep(&rest, "/"));) {
+        if (text_equal(name, "..")) {
+            while (end > plain && *--end != '/')
+                continue;
+            *end = '\0';
+        } else if (!TEXT_IS_ONE_OF(name, "", ".")) {
+            end = stpcpy(stpcpy(end, "/"), name);
+        }
     }
-    if (r < 0 || !value)
-        return r < 0 ? r : 0;
-    for (size_t size = strlen(value); size > 1 && value[size - 1] == '/';)
-        value[--size] = '\0';
-    const char *below = value[0] == '/' ? path_below(value, self->repository) : value;
-    while (below && text_after(below, "./"))
-        below += 2;
-    return !below || !below[0] || (*out = strdup(below)) ? 0 : -ENOMEM;
+    const char *below = path_below(plain, repository);
+    return below && below[0] ? strings_add(pointed, below) : 0;
+}
+
+static int settings_follow(lane_job *job, const lane *tree, strings *out) {
+    auto_buffer buffer settings = {0};
+    const lane_call call = {.as = AS_OWNER,
+                            .words = WORDS("git", "config", "-z", "--type=path", "--get-regexp",
+                                           "^(core\\.hookspath|include(if\\..*)?\\.path)$"),
+                            .own_config = true};
+    int r = lane_run(job, tree, &call, &settings);
+    pieces_foreach(setting, &settings, '\0') {
+        const char *value = strchr(setting, '\n');
+        if (r == 0 && value)
+            r = pointed_add(out, tree->repository,
+                            text_after(setting, "core.") ? tree->repository : tree->git_dir,
+                            value + 1);
+    }
+    return r;
+}
+
+static int link_follow(const review *seen, const review_part *part, const object_id *blob,
+                       const char *path, strings *out) {
+    auto_buffer buffer target = {0};
+    auto_free char *whole = path_join(part->tree->repository, path);
+    auto_free char *directory = whole ? path_parent(whole) : NULL;
+    int r = directory ? review_run(seen, part, *OWNER_GIT("cat-file", "blob", blob->hex), &target)
+                      : -ENOMEM;
+    return r < 0 ? r : pointed_add(out, part->tree->repository, directory, target.data);
+}
+
+// Follows the links that are control files by now, each once. Gives how many that were.
+static int links_follow(const review *seen, const review_part *part, strings *links, strings *out) {
+    int followed = 0;
+    strings_foreach(link, links) {
+        object_id blob;
+        const char *path = strchr(link, '\t');
+        if (!path || !object_id_parse(link, &blob) ||
+            !path_is_control(&seen->job->rules->control_names, part->tree->repository, out,
+                             path + 1))
+            continue;
+        int r = followed++ < LINKS_MAX ? link_follow(seen, part, &blob, path + 1, out) : 0;
+        if (r < 0)
+            return r;
+        link[0] = '\0';
+    }
+    return followed;
+}
+
+int pointed_list(const review *seen, const review_part *part, strings *out) {
+    auto_buffer buffer entries = {0};
+    auto_strings strings links = {0};
+    int r = settings_follow(seen->job, part->tree, out);
+    if (r == 0)
+        r = review_run(seen, part, *OWNER_GIT("ls-tree", "-r", "-z", "--full-tree", part->tip.hex),
+                       &entries);
+    pieces_foreach(entry, &entries, '\0') {
+        const char *link = text_after(entry, "120000 blob ");
+        if (r == 0 && link)
+            r = strings_add(&links, link);
+    }
+    for (int total = 0; r >= 0 && (r = links_follow(seen, part, &links, out)) > 0;) {
+        if ((total += r) > LINKS_MAX)
+            return failure_set(seen->job->why, LANE_REFUSED,
+                               "%s has more than %d links among its control files",
+                               part->tree->path, LINKS_MAX);
+    }
+    return r;
 }

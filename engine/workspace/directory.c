@@ -53,6 +53,8 @@ static int shared_directory_make(lane_job *job, const char *path, bool is_lane) 
     int r = fd < 0 ? fd : lane_access_give(fd, job->rules->owner.uid, is_lane);
     if (r == 0 && fchown(fd, is_lane ? job->agent.uid : 0, job->agent.gid) < 0)
         r = last_error();
+    if (r < 0 && fd >= 0)
+        (void)rmdir(path); // unless it holds lanes
     return r < 0 ? directory_explain(job, path, r) : 0;
 }
 

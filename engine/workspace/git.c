@@ -86,6 +86,8 @@ int lane_commits_kept(lane_job *job, const lane *self, const strings *ids) {
     }
     if (input.size == 0)
         return 1;
+    if (self->base.hex[0] && buffer_printf(&input, "^%s\n", self->base.hex) < 0)
+        return -ENOMEM;
     // It fails on a commit that the owner lacks. jj's keep-refs also reach what is abandoned.
     int r = lane_run(job, self,
                      &(lane_call){.as = AS_OWNER,

@@ -14,7 +14,7 @@ int lane_pipe(lane_job *job, const lane *self, const lane_call *from, const lane
 int lane_disarm(lane_job *job, const lane *self, const lane_call *call, strings *env);
 // Changes the owner's refs at once, by `git update-ref --stdin` commands.
 int lane_refs_update(lane_job *job, const lane *self, const char *commands, bool logged);
-// 1 if the owner's refs reach every one of these commits, else 0.
+// 1 if the owner's refs or the lane's base reach every one of these commits, else 0.
 int lane_commits_kept(lane_job *job, const lane *self, const strings *ids);
 // 1 if `name` exists below `directory`, with no link on the way, else 0.
 int entry_exists(const char *directory, const char *name);

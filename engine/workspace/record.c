@@ -99,7 +99,7 @@ static int record_explain(const char *state, const char *action, int error, fail
 int lane_record_list(const char *state, lane_list *out, failure *why) {
     auto_free char *path = path_join(state, RECORD_NAME);
     json_auto_t *entries = NULL;
-    auto_lanes lane_list all = {0};
+    lane_list all = {0};
     int r = path ? entries_read(path, &entries) : -ENOMEM;
     while (r == 0 && all.count < json_array_size(entries)) {
         if ((r = array_reserve(&all.items, &all.capacity, all.count + 1, sizeof(lane))) < 0)
@@ -108,10 +108,11 @@ int lane_record_list(const char *state, lane_list *out, failure *why) {
         r = lane_decode(json_array_get(entries, all.count), &all.items[all.count]);
         all.count++;
     }
-    if (r < 0)
+    if (r < 0) {
+        lane_list_clear(&all);
         return record_explain(state, "read", r, why);
+    }
     *out = all;
-    all = (lane_list){0};
     return 0;
 }
 

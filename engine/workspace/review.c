@@ -3,6 +3,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
 #include "engine/workspace/borrowed.h"
+#include "engine/workspace/control.h"
 #include "engine/workspace/directory.h"
 #include "engine/workspace/programs.h"
 #include "engine/workspace/repository.h"
@@ -155,8 +156,8 @@ static int module_enqueue(review *self, const char *path, const object_id *from,
 }
 
 // `record` is ":<mode> <mode> <id> <id> <letter>".
-static int change_add(review *self, const review_part *part, const char *hooks, const char *record,
-                      const char *name) {
+static int change_add(review *self, const review_part *part, const strings *pointed,
+                      const char *record, const char *name) {
     const size_t ids_at = strlen(":100644 100644 ");
     object_id old, new;
     if (strlen(record) < ids_at || !object_id_parse(record + ids_at, &old) ||
@@ -168,7 +169,7 @@ static int change_add(review *self, const review_part *part, const char *hooks, 
         return -ENOMEM;
     char letter = record[strlen(record) - 1];
     bool control =
-        path_is_control(&self->job->rules->control_names, part->tree->repository, hooks, name);
+        path_is_control(&self->job->rules->control_names, part->tree->repository, pointed, name);
     self->conflicted |= letter == 'A' && text_after(name, ".jjconflict-");
     if (json_array_append_new(self->files,
                               json_pack("{so ss sb}", "path", text_json(path), "change",
@@ -186,8 +187,8 @@ static int change_add(review *self, const review_part *part, const char *hooks, 
 
 static int changes_list(review *self, const review_part *part) {
     auto_buffer buffer raw = {0};
-    auto_free char *hooks = NULL;
-    int r = hooks_directory_find(self->job, part->tree, &hooks);
+    auto_strings strings pointed = {0};
+    int r = pointed_list(self, part, &pointed);
     if (r == 0)
         r = review_run(self, part,
                        *OWNER_GIT("diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev",
@@ -196,7 +197,7 @@ static int changes_list(review *self, const review_part *part) {
     size_t at = 0;
     for (const char *record; r == 0 && (record = piece_next(&raw, &at, '\0'));) {
         const char *name = piece_next(&raw, &at, '\0');
-        r = name ? change_add(self, part, hooks, record, name) : -EPROTO;
+        r = name ? change_add(self, part, &pointed, record, name) : -EPROTO;
     }
     return r;
 }

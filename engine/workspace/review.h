@@ -34,9 +34,3 @@ int review_environment(const review *self, const review_part *part, strings *env
 int review_run(const review *self, const review_part *part, lane_call call, buffer *output);
 // Sets "commit", "base", "commits", "files" and "control".
 int review_fields_add(const review *self, json_t *answer);
-
-// Whether the owner's tools obey the file at this path of the repository. `hooks` may be NULL.
-bool path_is_control(const globs *names, const char *repository, const char *hooks,
-                     const char *path);
-// The directory of the working tree that core.hooksPath names, or NULL.
-int hooks_directory_find(lane_job *job, const lane *self, char **out);

@@ -93,7 +93,8 @@ def test_submodules_are_lent_and_come_back(host, app):
     library = repos.git(owner, host.home / "library")
     repos.submodule(owner, library, repos.git(owner, host.home / "inner"), "inner")
     module = repos.submodule(owner, app, library, "vendor/library")
-    owner.git(app, "-c", "protocol.file.allow=always", "submodule", "update", "--init", "--recursive")
+    owner.git(app, "-c", "protocol.file.allow=always", "submodule", "update", "--init",
+              "--recursive")
     start(host)
     lane = Lane(host, app)
     assert lane.git("status", "-s") == "" and lane.state == "clean"
@@ -111,6 +112,7 @@ def test_submodules_are_lent_and_come_back(host, app):
     lane.merge()
     owner.git(app, "submodule", "update", "--no-fetch", "--recursive")
     assert (module / "inner/.envrc").read_text() == "deep\n"
+    assert lane.state == "accepted"
 
     agent.sh("git init -q new; git -C new -c user.name=a -c user.email=a@b commit -q --allow-empty "
              "-m New", cwd=lane.path)
@@ -180,7 +182,8 @@ def test_jj_in_the_owners_home_is_used_once_it_is_shared(host):
     shutil.copy(PREFIX / "bin/jj", tools)
     host.owner.env["PATH"] = f"{tools}:{host.owner.env['PATH']}"
     host.declare(share=[])
-    host.service.start(wrapper=["sh", "-c", f'PATH=/usr/sbin:/usr/bin exec {PREFIX}/bin/"$@"', "sh"])
+    host.service.start(wrapper=["sh", "-c", f'PATH=/usr/sbin:/usr/bin exec {PREFIX}/bin/"$@"',
+                                "sh"])
     host.apply()
     assert '"share"' in host.owner.cli("workspace", "open", repository, code=2).stderr
     host.declare(share=[tools])

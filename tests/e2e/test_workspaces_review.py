@@ -69,12 +69,16 @@ def test_a_damaged_object_is_not_taken(applied, app):
 
 def test_control_files_are_called_out(host, app):
     repos.commit(host.owner, app, {"CLAUDE.md": "rules\n", "tools/hooks/keep": ""})
+    host.owner.symlink(app / "AGENTS.md", "docs/link")
+    host.owner.symlink(host.owner.mkdir(app / "docs") / "link", "../rules.txt")
+    host.owner.sh("git add .; git commit -qm Links; git config include.path ../team.ini", cwd=app)
     host.owner.git(app, "config", "core.hooksPath", "./tools/hooks/")
     host.up(control={"names": ["justfile"]})
     host.apply()
     lane = Lane(host, app)
     lane.git("mv", "CLAUDE.md", "notes.md")
-    added = [".envrc", "justfile", "src/.claude/settings.json", "tools/hooks/pre-commit"]
+    added = [".envrc", "justfile", "src/.claude/settings.json", "tools/hooks/pre-commit",
+             "rules.txt", "team.ini"]
     lane.commit(dict.fromkeys([*added, "src/plain.c"], "text\n"))
     control = sorted([*added, "CLAUDE.md"])
     for verb in ("diff", "accept"):

@@ -1,0 +1,1 @@
+suites += [['lanes', files('lanes.c'), engine]]
