@@ -37,7 +37,6 @@ def private_objects(owner, app, path):
 def closed_config(owner, app, path):
     repos.git(owner, path)
     owner.git(path, "remote", "add", "origin", f"https://alice:{TOKEN}@example.com/app.git")
-    owner.run("chmod", "600", path / ".git/config")
     return path
 
 
