@@ -1,9 +1,8 @@
 microhttpd = dependency('libmicrohttpd', version: '>=0.9.71')
 
-executable(
-  'isolationd',
+server_library = static_library(
+  'server',
   'http.c',
-  'main.c',
   'quota.c',
   'request.c',
   'routes.c',
@@ -18,5 +17,7 @@ executable(
   server_sources,
   embed.process('../openapi/openapi.json'),
   dependencies: [engine, attest, microhttpd],
-  install: true,
 )
+server = declare_dependency(link_with: server_library, dependencies: [engine, attest, microhttpd])
+
+executable('isolationd', 'main.c', dependencies: server, install: true)

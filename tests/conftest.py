@@ -50,3 +50,9 @@ def guarded(host, app):
     host.apply()
     host.owner.cli("guard", "wait")
     return host
+
+
+@pytest.fixture
+def rounds(request):
+    """rounds(quick, long): how long a campaign runs, by --soak."""
+    return lambda quick, long: long if request.config.getoption("soak") else quick

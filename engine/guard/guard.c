@@ -100,8 +100,9 @@ void guard_stop(guard *self) {
         thread_join(&self->lanes[i].thread);
 
     pthread_mutex_lock(&self->lock);
-    self->running = self->stopping = false;
-    auto_close int watcher = fd_take(&self->watcher); // slow to close, so not under the lock
+    self->running = false;
+    self->stopping = false;
+    int watcher = fd_take(&self->watcher);
     fd_release(&self->wake_read);
     fd_release(&self->wake_write);
     watches_clear(self);
@@ -111,6 +112,7 @@ void guard_stop(guard *self) {
     self->unwatched = 0;
     pthread_cond_broadcast(&self->progress);
     pthread_mutex_unlock(&self->lock);
+    fd_release(&watcher); // slow, so not under the lock
 }
 
 void guard_interrupt(guard *self) {

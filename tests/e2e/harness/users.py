@@ -161,3 +161,8 @@ class User:
     def http(self, method, target, body=None, socket=SOCKET):
         """One raw request. A dict is sent as JSON."""
         return self.call(reports.request, socket, method, target, body)
+
+    def request(self, method, target, body=None):
+        """The same without a fork, so for root alone."""
+        assert self.uid == os.getuid()
+        return reports.request(SOCKET, method, target, body)
