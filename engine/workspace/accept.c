@@ -115,6 +115,8 @@ int lane_accept(lane_job *job, const lane_order *order, lane *subject, json_t *a
     int r = lane_enter(job, order, subject);
     if (r < 0 || (r = review_begin(&seen, job, subject)) < 0)
         return r;
+    if (seen.conflicted)
+        return lane_conflicts_refuse(job, subject);
     if (seen.unsaved)
         return failure_set(job->why, LANE_REFUSED,
                            "lane %s has unsaved changes; have the agent commit them, or run "
@@ -124,9 +126,7 @@ int lane_accept(lane_job *job, const lane_order *order, lane *subject, json_t *a
         (r = review_examine(&seen)) < 0)
         return r;
     if (seen.conflicted)
-        return failure_set(job->why, LANE_REFUSED,
-                           "lane %s has conflicts that jj recorded; have the agent resolve them",
-                           subject->name);
+        return lane_conflicts_refuse(job, subject);
     if ((r = review_fields_add(&seen, answer)) < 0 || (r = work_take(&seen, answer)) < 0)
         return r;
     json_decref(event_log_add(

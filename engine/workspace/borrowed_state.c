@@ -38,6 +38,7 @@ int tree_status(lane_job *job, const lane *self, lane_state *out) {
         if (id)
             (void)object_id_parse(id, &out->tip); // a branch without commits has none
         out->unsaved |= line[0] != '#';
+        out->conflicted |= line[0] == 'u'; // jj puts its conflicts in the index too
     }
     return 0;
 }

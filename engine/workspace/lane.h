@@ -116,8 +116,9 @@ char *lane_agent_email(const lane_job *job);
 // A kind of lane.
 
 typedef struct {
-    object_id tip; // what `diff` shows and `accept` takes
-    bool unsaved;  // there are changes that `tip` lacks, which `park` would save
+    object_id tip;   // what `diff` shows and `accept` takes
+    bool unsaved;    // there are changes that `tip` lacks, which `park` would save
+    bool conflicted; // the agent has conflicts to resolve
     // Only if asked to be thorough:
     strings
         heads; // ids of further commits that closing would lose, unless the owner's refs reach them

@@ -40,6 +40,7 @@ int review_begin(review *self, lane_job *job, lane *subject) {
         return failure_set(job->why, LANE_REFUSED, "lane %s has no commit checked out",
                            subject->name);
     self->unsaved = state.unsaved;
+    self->conflicted = state.conflicted;
     return part_add(self, subject, &subject->base, &state.tip);
 }
 

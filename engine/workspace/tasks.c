@@ -12,6 +12,11 @@ int lane_save(lane_job *job, const lane *self) {
     return lane_record_put(job->memory->where->state, self, job->why);
 }
 
+int lane_conflicts_refuse(lane_job *job, const lane *self) {
+    return failure_set(job->why, LANE_REFUSED, "lane %s has conflicts; have the agent resolve them",
+                       self->name);
+}
+
 static int boundary_require(lane_job *job) {
     return journal_state(job->memory->journal).applied
                ? 0
@@ -127,6 +132,8 @@ int lane_park(lane_job *job, const lane_order *order, lane *subject, json_t *ans
     int r = lane_enter(job, order, subject);
     if (r < 0 || (r = subject->kind->state(job, subject, false, &before)) < 0)
         return r;
+    if (before.conflicted)
+        return lane_conflicts_refuse(job, subject);
     if (before.unsaved &&
         ((r = subject->kind->park(job, subject, order->message ? order->message : "WIP")) < 0 ||
          (r = lane_save(job, subject)) < 0 ||

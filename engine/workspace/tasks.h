@@ -30,6 +30,7 @@ int lane_enter(lane_job *job, const lane_order *order, lane *out);
 int lane_holds_work(lane_job *job, const lane *self, lane_state *state);
 // Sets "name", "repository", "path" and "kind".
 int lane_fields_add(const lane *self, json_t *object);
+int lane_conflicts_refuse(lane_job *job, const lane *self);
 int lane_save(lane_job *job, const lane *self);
 
 static inline int field_set(json_t *object, const char *key, json_t *value) {

@@ -89,10 +89,10 @@ static int way_check(lane_job *job, const char *git_dir) {
     for (char *slash; (slash = strrchr(path, '/')); *slash = '\0') {
         int r = path_allows(job, path, RIGHT_SEARCH);
         if (r == 0)
-            return failure_set(job->why, LANE_REFUSED,
-                               "%s is closed to the agent: it is private, excluded, or has yet to "
-                               "be looked at, which 'isolation apply' does",
-                               path);
+            return failure_set(
+                job->why, LANE_REFUSED,
+                "%s is closed to the agent; 'isolation explain' on it says why, and what opens it",
+                path);
         if (r < 0)
             return r;
     }

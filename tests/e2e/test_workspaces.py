@@ -240,6 +240,13 @@ def test_bad_requests_are_named_and_leave_nothing(host, app):
     assert host.owner.git(partial, "for-each-ref", "refs/isolation-keep") == ""
 
 
+def test_a_missing_git_is_named(applied, app):
+    applied.root.sh("mkdir /run/upper /run/work; mount -t overlay overlay /usr/bin "
+                    "-o lowerdir=/usr/bin,upperdir=/run/upper,workdir=/run/work; rm /usr/bin/git")
+    assert "git is not installed" in applied.owner.cli("workspace", "open", app, code=2).stderr
+    assert listed(applied) == []
+
+
 def test_a_failed_or_killed_open_leaves_nothing_in_the_way(host, app):
     tools = host.root.mkdir(Path("/srv/tools"))
     start(host)

@@ -175,6 +175,32 @@ def test_a_jj_repository_gets_a_jj_lane(host, colocate):
     lane.cli("close")
 
 
+def test_a_conflict_that_jj_recorded_is_not_accepted(host):
+    repository = repos.jj(host.owner, host.dev / "app")
+    start(host)
+    lane = Lane(host, repository)
+    lane.write("README.md", "mine\n")
+    lane.ask("park")
+    host.owner.write(repository / "README.md", "theirs\n")
+    host.owner.jj(repository, "commit", "-m", "Theirs")
+    assert "left conflicts" in lane.cli("sync").stdout
+    assert "has conflicts" in lane.refusal("park") and "has conflicts" in lane.refusal("accept")
+    lane.write("README.md", "both\n")
+    lane.jj("squash")
+    assert "+both\n" in lane.ask("diff")["patch"]
+    lane.ask("accept")
+
+
+def test_a_private_repository_is_lent_once_it_is_opened(host):
+    host.owner.umask = 0o077
+    repository = repos.git(host.owner, host.dev / "app")
+    start(host, umask="077")
+    assert "isolation explain" in host.owner.cli("workspace", "open", repository, code=2).stderr
+    host.owner.run("chmod", "-R", "go+rX", repository)
+    host.apply()
+    assert Lane(host, repository).state == "clean"
+
+
 def test_jj_in_the_owners_home_is_used_once_it_is_shared(host):
     repository = repos.jj(host.owner, host.dev / "app")
     tools = host.owner.mkdir(host.home / ".cargo/bin")
