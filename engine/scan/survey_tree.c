@@ -19,8 +19,12 @@ static char *entry_name(const tree *self, const char *directory, const char *nam
     bool slash = given[0] && given[strlen(given) - 1] != '/';
     if (!name[0] && !below[0])
         return strdup(self->given);
-    return text_format("%s%s%s%s%s", given, slash ? "/" : "", below, below[0] && name[0] ? "/" : "",
-                       name);
+    char *joined = malloc(strlen(given) + strlen(below) + strlen(name) + sizeof "//");
+    if (joined) {
+        char *at = stpcpy(stpcpy(stpcpy(joined, given), slash ? "/" : ""), below);
+        stpcpy(stpcpy(at, below[0] && name[0] ? "/" : ""), name);
+    }
+    return joined;
 }
 
 static void entry_fail(const tree *self, const char *directory, const char *name, int error) {
