@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include "engine/base/cleanup.h"
+#include "engine/base/command.h"
 #include "engine/host/host.h"
 #include "engine/pass/explain.h"
 #include "engine/pass/holdings_git.h"
@@ -111,6 +112,7 @@ int engine_open(const locations *where, bool guarded, engine **out, failure *why
 void engine_cancel(engine *self) {
     self->memory->cancelled = true;
     guard_interrupt(self->guard);
+    command_cancel_all();
 }
 
 void engine_close(engine *self) {

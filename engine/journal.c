@@ -229,7 +229,7 @@ static int original_find(journal *self, const journal_head *head, const inode *i
     out->current = current;
     out->recorded = out->matched = false;
     permissions_copy(&out->original, current);
-    if (info->changed <= head->since)
+    if (inode_predates(info, head->since))
         return 0;
     permissions_strip(&out->original, &head->ids);
     if (!*recorded_slot(self, info->number))

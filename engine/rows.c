@@ -11,6 +11,7 @@
 
 struct rows {
     bool all;
+    atomic_bool writable;
     atomic_size_t counts[ROW_STATUS_COUNT], private_count;
     // Each status and step has its own room, so that no flood of one kind can crowd out a graver
     // one.
@@ -156,6 +157,14 @@ void rows_add_repository(rows *self, const char *path) {
         strings_add(&self->repositories, path) < 0)
         rows_tally(self, ROW_ERROR, 1);
     pthread_mutex_unlock(&self->lock);
+}
+
+void rows_note_writable(rows *self) {
+    self->writable = true;
+}
+
+bool rows_writable(const rows *self) {
+    return self->writable;
 }
 
 size_t rows_count(const rows *self, row_status status) {

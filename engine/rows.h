@@ -95,6 +95,10 @@ void rows_tally_private(rows *self, size_t count);
 // Names a repository that the report covers; the first REPOSITORIES_LISTED are kept.
 void rows_add_repository(rows *self, const char *path);
 
+// That the agent can write something that it must not, so the owner's git is not to be run.
+void rows_note_writable(rows *self);
+bool rows_writable(const rows *self);
+
 size_t rows_count(const rows *self, row_status status);
 bool rows_passed(const rows *self);
 // The listed rows, failures first. Call it once nothing is being added.

@@ -4,6 +4,7 @@
 #include <grp.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -19,6 +20,15 @@ enum {
     DEFAULT_TIMEOUT_MS = 60 * 1000,
     DEFAULT_OUTPUT_LIMIT = 64 << 20
 };
+
+// Long enough for a command that cleans up after a cancelled one.
+#define GRACE (2 * SECOND)
+
+static atomic_bool cancelled;
+
+void command_cancel_all(void) {
+    cancelled = true;
+}
 
 char *command_find(const char *name) {
     if (strchr(name, '/'))
@@ -145,16 +155,16 @@ static int stream_drain(int *fd, buffer *into, size_t limit) {
 
 static int streams_exchange(const command *self, int ends[3], command_result *result) {
     int timeout_ms = self->timeout_ms ? self->timeout_ms : DEFAULT_TIMEOUT_MS;
-    int64_t deadline = clock_now(CLOCK_MONOTONIC) + timeout_ms * MILLISECOND;
+    int64_t start = clock_now(CLOCK_MONOTONIC);
     size_t limit = self->output_limit ? self->output_limit : DEFAULT_OUTPUT_LIMIT;
     const char *text = self->input_text;
     int r = 0;
     while (r == 0 && (ends[0] >= 0 || ends[1] >= 0 || ends[2] >= 0)) {
         struct pollfd ready[] = {{ends[0], POLLOUT, 0}, {ends[1], POLLIN, 0}, {ends[2], POLLIN, 0}};
-        int64_t left = deadline - clock_now(CLOCK_MONOTONIC);
-        if (left <= 0)
-            return -ETIMEDOUT;
-        if (poll(ready, 3, (int)(left / MILLISECOND) + 1) < 0 && errno != EINTR)
+        int64_t age = clock_now(CLOCK_MONOTONIC) - start;
+        if (age > timeout_ms * MILLISECOND || (cancelled && age > GRACE))
+            return cancelled ? -ECANCELED : -ETIMEDOUT;
+        if (poll(ready, 3, 250) < 0 && errno != EINTR)
             return last_error();
         if (ready[0].revents)
             r = stream_feed(&ends[0], &text);

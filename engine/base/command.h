@@ -31,5 +31,8 @@ int command_start(const command *self, pid_t *pid);
 int command_wait(pid_t pid);
 // Runs it to its end. Past a limit it is killed, which gives -ETIMEDOUT or -EFBIG.
 int command_run(const command *self, command_result *result);
+// Makes every command_run(), running or to come, give -ECANCELED soon. For a program that is
+// ending.
+void command_cancel_all(void);
 void command_result_clear(command_result *result);
 #define auto_result __attribute__((cleanup(command_result_clear)))

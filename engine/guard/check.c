@@ -5,7 +5,7 @@
 #include "engine/guard/watches.h"
 #include "engine/platform/watch.h"
 
-// Longer than any lane takes that is not stuck.
+// Longer than any closer takes that is not stuck.
 #define ANSWER_TIME (60 * SECOND)
 
 // Ordinary directories get this many rows, so that they cannot crowd out a store's.
@@ -19,14 +19,14 @@ static bool progress_await(guard *self, int64_t deadline) {
            condition_wait(&self->progress, &self->lock, deadline);
 }
 
-// Until the lanes have looked at every event that the kernel has now.
+// Until the closers have looked at every event that the kernel has now.
 static bool events_await(guard *self, int64_t deadline) {
     guard_poke_listener(self);
     for (uint64_t ticket = self->listens_asked; self->listens_done < ticket;) {
         if (!progress_await(self, deadline))
             return false;
     }
-    for (lane *each = self->lanes; each < self->lanes + LANE_COUNT; each++) {
+    for (closer *each = self->closers; each < self->closers + CLOSER_COUNT; each++) {
         uint64_t ticket = ++each->asked;
         pthread_cond_signal(&each->work);
         while (each->done < ticket) {

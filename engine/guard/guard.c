@@ -22,13 +22,13 @@ guard *guard_new(pass_memory *memory, event_log *log, intrusions *standing, bool
         .watcher = -1,
         .wake_read = -1,
         .wake_write = -1,
-        .lanes = {{self, QUEUE_ARRIVALS, .last = QUEUE_ATTRIBUTES},
-                  {self, QUEUE_WRITES, .last = QUEUE_WRITES}},
+        .closers = {{self, QUEUE_ARRIVALS, .last = QUEUE_ATTRIBUTES},
+                    {self, QUEUE_WRITES, .last = QUEUE_WRITES}},
     };
     condition_init(&self->tender_work);
     condition_init(&self->progress);
-    for (size_t i = 0; i < LANE_COUNT; i++)
-        condition_init(&self->lanes[i].work);
+    for (size_t i = 0; i < CLOSER_COUNT; i++)
+        condition_init(&self->closers[i].work);
     return self;
 }
 
@@ -61,8 +61,8 @@ static int threads_start(guard *self) {
     self->watcher = watcher_open();
     self->watcher_error =
         self->watcher < 0 ? self->watcher : thread_start(&self->listener, listener_run, self);
-    for (size_t i = 0; r == 0 && i < LANE_COUNT; i++)
-        r = thread_start(&self->lanes[i].thread, lane_run, &self->lanes[i]);
+    for (size_t i = 0; r == 0 && i < CLOSER_COUNT; i++)
+        r = thread_start(&self->closers[i].thread, closer_run, &self->closers[i]);
     return r < 0 ? r : thread_start(&self->tender, tender_run, self);
 }
 
@@ -90,14 +90,14 @@ void guard_stop(guard *self) {
     self->stopping = true;
     guard_poke_listener(self);
     pthread_cond_signal(&self->tender_work);
-    for (size_t i = 0; i < LANE_COUNT; i++)
-        pthread_cond_signal(&self->lanes[i].work);
+    for (size_t i = 0; i < CLOSER_COUNT; i++)
+        pthread_cond_signal(&self->closers[i].work);
     pthread_mutex_unlock(&self->lock);
 
     thread_join(&self->listener);
     thread_join(&self->tender);
-    for (size_t i = 0; i < LANE_COUNT; i++)
-        thread_join(&self->lanes[i].thread);
+    for (size_t i = 0; i < CLOSER_COUNT; i++)
+        thread_join(&self->closers[i].thread);
 
     pthread_mutex_lock(&self->lock);
     self->running = false;

@@ -1,4 +1,4 @@
-// From the kernel's events to the lanes' queues.
+// From the kernel's events to the closers' queues.
 
 #include <poll.h>
 
@@ -99,8 +99,8 @@ static void event_hear(void *context, const watch_event *event) {
         tree_event(heard, on, event);
 }
 
-static void lanes_wake(guard *self) {
-    for (lane *each = self->lanes; each < self->lanes + LANE_COUNT; each++) {
+static void closers_wake(guard *self) {
+    for (closer *each = self->closers; each < self->closers + CLOSER_COUNT; each++) {
         if (self->queues[each->first].count > 0 || self->queues[each->last].count > 0)
             pthread_cond_signal(&each->work);
     }
@@ -115,7 +115,7 @@ static int events_drain(guard *self) {
     for (int reads = 0; r > 0 && reads < 128; reads++) {
         heard.now = clock_now(CLOCK_MONOTONIC);
         r = watcher_read(self->watcher, event_hear, &heard);
-        lanes_wake(self);
+        closers_wake(self);
         pthread_mutex_unlock(&self->lock);
         pthread_mutex_lock(&self->lock);
     }

@@ -1,10 +1,10 @@
 #pragma once
 // What the guard's threads share.
 //
-//   listener  reads events and sorts their paths into lanes. It never waits for the disk.
-//   lanes     look at those paths at once, and close what is exposed. Writes have a thread of
+//   listener  reads events and sorts their paths into queues. It never waits for the disk.
+//   closers   look at those paths at once, and close what is exposed. Writes have a thread of
 //             their own, so that rereading a busy log cannot delay a secret that is moved in.
-//   tender    opens what the lanes have postponed once its repository is quiet, and runs the
+//   tender    opens what the closers have postponed once its repository is quiet, and runs the
 //             full passes.
 
 #include "engine/base/clock.h"
@@ -53,10 +53,10 @@ typedef struct {
     thread thread;
     pthread_cond_t work;
     uint64_t asked, done; // rounds
-} lane;
+} closer;
 
 enum {
-    LANE_COUNT = 2
+    CLOSER_COUNT = 2
 };
 
 struct guard {
@@ -81,7 +81,7 @@ struct guard {
     unsigned unit_epoch;
     size_t waiting;
     strings queues[QUEUE_COUNT];
-    lane lanes[LANE_COUNT];
+    closer closers[CLOSER_COUNT];
     uint64_t listens_asked, listens_done;
     struct {
         mark_key key;
@@ -101,5 +101,5 @@ void guard_ask_full_pass(guard *self);
 void guard_poke_listener(guard *self);
 
 void *listener_run(void *argument);
-void *lane_run(void *argument);
+void *closer_run(void *argument);
 void *tender_run(void *argument);

@@ -223,7 +223,7 @@ void holdings_search(pass *self) {
             rows_add_repository(self->request.out, one->work_tree ? one->work_tree : one->git_dir);
     }
     // The report fails in any case then, and the owner's git would obey what the agent wrote.
-    if (self->writable || rows_count(self->request.out, ROW_INTRUSION) > 0)
+    if (rows_writable(self->request.out) || rows_count(self->request.out, ROW_INTRUSION) > 0)
         return;
     queue shared = {.pass = self};
     thread helpers[3] = {0};

@@ -52,11 +52,9 @@ unsigned verdict_recall(const pass *self, mark_key key) {
     return self->request.forget ? 0 : marks_renew(self->request.memory->verdicts, key).value;
 }
 
-// Two changes within one tick of the clock get the same ctime. A file system that stores no
-// fractions has ticks of up to two seconds.
+// Two changes within one tick of the clock get the same ctime.
 bool verdict_can_last(const pass *self, const inode *info) {
-    int64_t tick = info->changed % SECOND == 0 ? 2 * SECOND : 0;
-    return info->changed + tick < self->started;
+    return inode_predates(info, self->started);
 }
 
 void verdict_remember(const pass *self, mark_key key, const inode *info, unsigned verdict) {

@@ -98,7 +98,7 @@ static int secret_close(pass *self, const struct pointer *followed, const trail_
         return 0;
     }
     // A cloned repository's link must not make us close a file of the system's.
-    if (linked && end->info.uid != self->ids.owner) {
+    if (linked && end->info.uid != self->ids.owner && !pass_top_of(self, end->path)) {
         due.lazy = true;
         due.manual = "make it private, or list the link in secrets.allow";
     }

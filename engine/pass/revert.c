@@ -128,9 +128,16 @@ static void directory_revert(void *context, size_t thread, walk_directory *direc
 }
 
 static void directory_skip(void *context, walk_directory *parent, const char *name, int error) {
-    // Only a FUSE mount refuses root, and then it refused apply too.
-    if (error != -EACCES)
-        reversal_fail(context, parent->path, name, error);
+    reversal *self = context;
+    // Only a FUSE mount refuses root. Apply got no further here either, so only what was born
+    // there since can have entries of ours.
+    target found;
+    auto_close int fd = error == -ELOOP ? inode_pin(parent->fd, name) : -1;
+    target_init(&found, parent->path, name, fd);
+    bool untouched = fd >= 0 && inode_stat(fd, "", &found.info) == 0 && target_load(&found) == 0 &&
+                     !permissions_bequeath(&found.current, &self->head.ids);
+    if (error != -EACCES && !untouched)
+        reversal_fail(self, parent->path, name, error);
 }
 
 static void scope_revert(reversal *self, const char *path) {

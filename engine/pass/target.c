@@ -296,7 +296,7 @@ static settlement target_judge(scout *self, target *found, const duty *due, find
         return SETTLED_FOR_NOW;
     }
     if (seen.breach & RIGHT_WRITE)
-        self->pass->writable = true;
+        rows_note_writable(shared->request.out);
     const char *fix = due->manual ? due->manual
                       : shaped ? "find what overrides its ACL, such as a mount or a security module"
                                : APPLY;
@@ -307,9 +307,13 @@ static settlement target_judge(scout *self, target *found, const duty *due, find
 // An entry for the agent that is older than the journal is somebody else's, even if it suits us.
 static int target_adopt(const scout *self, const target *found) {
     journal *book = self->pass->request.memory->journal;
-    return found->info.changed > journal_state(book).since
-               ? 0
-               : journal_note(book, &found->info, &found->current, &found->current);
+    int64_t since = journal_state(book).since;
+    // Looked at again, as we may have changed it under another name meanwhile.
+    inode now = found->info;
+    int r = inode_predates(&now, since) ? inode_stat(found->fd, "", &now) : 0;
+    return r < 0 || !inode_predates(&now, since)
+               ? r
+               : journal_note(book, &now, &found->current, &found->current);
 }
 
 settlement target_settle(scout *self, target *found, const duty *due) {

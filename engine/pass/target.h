@@ -31,8 +31,8 @@ struct pass {
     strings tops; // the roots and shares
     way *ways;    // the directories above them, parents first
     size_t way_count, way_capacity;
-    atomic_bool writable; // the agent can write something that it must not
-    atomic_bool unsafe;   // a tree may hold an open secret, so no way to it may be opened
+
+    atomic_bool unsafe; // a tree may hold an open secret, so no way to it may be opened
 
     marks *seen;
     pthread_mutex_t lock; // over what follows

@@ -91,7 +91,7 @@ static int directory_examine(pass *self, target *found, bool top, directory_stat
         kind = DIRECTORY_IGNORED;
     else if (!(flags & ZONE_SEALED))
         kind = DIRECTORY_POINTED;
-    if (kind < 0 || flags & (ZONE_OPAQUE | ZONE_VAULT))
+    if (kind < 0 || flags & ZONE_OPAQUE)
         return kind;
     int git = zone_detect_git(found->fd);
     return git < 0 ? git : kind | (git ? IS_GIT_DIR : 0);
@@ -120,6 +120,8 @@ static int directory_classify(pass *self, const zone *outer, const char *parent,
         state->where.flags |= ZONE_CONTROL | ZONE_STORE | ZONE_GIT_TOP;
     if (state->kind == DIRECTORY_PRIVATE)
         state->where.flags |= ZONE_SEALED;
+    else if (state->kind == DIRECTORY_SECRET)
+        state->where.flags |= ZONE_SEALED | ZONE_VAULT;
     return 0;
 }
 
@@ -155,7 +157,7 @@ static duty directory_duty(const pass *self, const walk_directory *directory, co
                                  pass_top_of(self, directory->path) ||
                                      ways_close(self, directory->path));
     default:
-        return (duty){.step = state->kind == DIRECTORY_SECRET ? STEP_DENY_SECRETS : step,
+        return (duty){.step = step,
                       .goal = GOAL_CLOSED,
                       .lazy = found->info.mount_top,
                       .private = state->kind == DIRECTORY_PRIVATE};
@@ -269,6 +271,7 @@ static bool mount_is_foreign(const tree *walk, scout *self, const walk_directory
         rows_addf(self->pass->request.out, zone_step(state->where.flags), ROW_ERROR,
                   directory->path, "chown its top directory to yourself, or list it in exclude",
                   "a mount that is not the owner's, so it was not entered");
+        directory_spoil(walk, directory->parent);
         return true;
     }
     return state->kind == DIRECTORY_SEALED;
@@ -302,9 +305,7 @@ static int directory_admit(const tree *walk, scout *self, walk_directory *direct
         state->where.depth_limit = directory->depth + POINTED_SEALED_DEPTH;
     }
     bool too_deep = state->where.depth_limit && directory->depth >= state->where.depth_limit;
-    return r < 0
-               ? r
-               : !too_deep && state->kind != DIRECTORY_EXCLUDED && state->kind != DIRECTORY_SECRET;
+    return r < 0 ? r : !too_deep && state->kind != DIRECTORY_EXCLUDED;
 }
 
 static void directory_enter(void *context, size_t thread, walk_directory *directory) {

@@ -182,7 +182,7 @@ static int file_settle(batch *self, file_case *file) {
 }
 
 static int symlink_visit(const batch *self, const file_case *file) {
-    if (file->flags & ZONE_VAULT || !(file->flags & (ZONE_CONTROL | ZONE_SECRET)))
+    if (!(file->flags & (ZONE_CONTROL | ZONE_SECRET)))
         return 0;
     pointer_kind kind = file->flags & ZONE_SECRET
                             ? POINTER_SECRET

@@ -43,7 +43,7 @@ unsigned zone_flags_of(const pass *self, const zone *outer, const char *director
                        bool is_directory) {
     const policy *rules = self->request.policy;
     unsigned flags = outer->flags & ~(unsigned)(ZONE_GIT_TOP | ZONE_SECRET | ZONE_ALLOWED);
-    if (flags & (ZONE_OPAQUE | ZONE_VAULT))
+    if (flags & ZONE_OPAQUE)
         return flags;
     if (is_directory && outer->flags & ZONE_GIT_TOP &&
         TEXT_IS_ONE_OF(name, "objects", "refs", "logs", "reftable", "lfs"))

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <sys/types.h>
 
+#include "engine/base/clock.h"
+
 typedef struct {
     uint64_t device, number, size;
     int64_t changed, born; // nanoseconds; `born` is 0 where the file system does not keep it
@@ -36,3 +38,9 @@ int directory_read(int fd, directory_entry_handler *found, void *context);
 
 // A time that no change from now on can be stamped before.
 int64_t inode_clock(void);
+
+// Whether its last change was surely before that time. A file system that stores no fractions
+// rounds down by up to two seconds.
+static inline bool inode_predates(const inode *info, int64_t time) {
+    return info->changed + (info->changed % SECOND == 0 ? 2 * SECOND : 0) < time;
+}

@@ -104,7 +104,6 @@ typedef struct {
 // colour. The agent's commits get the agent's identity. `output` may be NULL, and must start empty.
 // Before the owner's first call in a job, lane_repository_check() must have passed; it has when a
 // kind's operation is called.
-#define lane_run lane_call_run // the guard has a lane_run() of its own
 int lane_run(lane_job *job, const lane *self, const lane_call *call, buffer *output);
 // The same, for a call that prints an id first.
 int lane_run_id(lane_job *job, const lane *self, const lane_call *call, object_id *out);

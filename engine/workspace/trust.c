@@ -39,18 +39,12 @@ static int control_paths_list(const lane *self, strings *out) {
     return out->count ? 0 : strings_add(out, self->repository);
 }
 
-static bool row_is_danger(const row *seen) {
-    return seen->status == ROW_INTRUSION || seen->status == ROW_ERROR ||
-           (seen->status == ROW_DRIFT && seen->detail &&
-            (text_after(seen->detail, "the agent can write") ||
-             text_after(seen->detail, "the agent can create")));
-}
-
 static int rows_judge(lane_job *job, const lane *self, rows *seen) {
     size_t count;
     const row *sorted = rows_sorted(seen, &count);
     for (const row *each = sorted; each < sorted + count; each++) {
-        if (row_is_danger(each))
+        if (each->status == ROW_INTRUSION || each->status == ROW_ERROR ||
+            (each->status == ROW_DRIFT && rows_writable(seen)))
             return failure_set(job->why, LANE_REFUSED, "git is not run in %s: %s at %s (%s)%s%s",
                                self->repository, row_status_name(each->status), each->target,
                                each->detail ? each->detail : "", each->fix ? "; fix: " : "",

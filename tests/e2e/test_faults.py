@@ -10,7 +10,7 @@ import pytest
 from harness import PREFIX, homes, snapshots
 from test_content_secrets import KEY
 
-pytestmark = [pytest.mark.campaign, pytest.mark.time_limit(7200),
+pytestmark = [pytest.mark.campaign, pytest.mark.unsanitized, pytest.mark.time_limit(7200),
               pytest.mark.parametrize("fault", ["allocation", "call"])]
 
 # glibc keeps its name-service tables until exit, and leaks a little when loading them fails.

@@ -1,4 +1,4 @@
-// The threads that act: the lanes close at once, and the tender opens later.
+// The threads that act: the closers close at once, and the tender opens later.
 
 #include "engine/base/cleanup.h"
 #include "engine/guard/rounds.h"
@@ -12,14 +12,14 @@ enum {
 };
 #define WRITES_REST_MAX (250 * MILLISECOND)
 
-static bool lane_has_work(const lane *self) {
+static bool closer_has_work(const closer *self) {
     const strings *queues = self->guard->queues;
     return self->asked > self->done || queues[self->first].count > 0 ||
            queues[self->last].count > 0;
 }
 
 // With the lock held, which it drops meanwhile.
-static void lane_round(lane *self) {
+static void closer_round(closer *self) {
     guard *shared = self->guard;
     uint64_t asked = self->asked;
     for (queue_id id = self->first; id <= self->last; id++) {
@@ -37,17 +37,17 @@ static void lane_round(lane *self) {
     }
 }
 
-void *lane_run(void *argument) {
-    lane *self = argument;
+void *closer_run(void *argument) {
+    closer *self = argument;
     guard *shared = self->guard;
     pthread_mutex_lock(&shared->lock);
     for (int64_t rest_until = 0; !shared->stopping;) {
         int64_t start = clock_now(CLOCK_MONOTONIC);
-        if (!lane_has_work(self) || (start < rest_until && self->asked == self->done)) {
-            condition_wait(&self->work, &shared->lock, lane_has_work(self) ? rest_until : NEVER);
+        if (!closer_has_work(self) || (start < rest_until && self->asked == self->done)) {
+            condition_wait(&self->work, &shared->lock, closer_has_work(self) ? rest_until : NEVER);
             continue;
         }
-        lane_round(self);
+        closer_round(self);
         int64_t end = clock_now(CLOCK_MONOTONIC), rest = (end - start) * WRITES_REST;
         if (self->first == QUEUE_WRITES)
             rest_until = end + (rest < WRITES_REST_MAX ? rest : WRITES_REST_MAX);
