@@ -63,7 +63,7 @@ def test_node_modules(host):
 
 
 def test_cold_cache(host):
-    """A fresh mount has nothing cached. The device under it is memory, so this is the CPU's part."""
+    """A fresh mount has nothing cached. The device is memory, so this is the CPU's part."""
     source_tree(host.owner, host.dev, 20_000, 10)
     host.up()
     host.apply()
