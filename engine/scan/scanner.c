@@ -14,7 +14,8 @@ enum {
     BEHIND = MARKER_REACH,
     AHEAD = SCAN_REACH + MARKER_REACH,
     WINDOW = BEHIND + AHEAD + SCAN_BLOCK,
-    BINARY_PROBE = 8000, // a NUL this early makes a file binary, to git as well
+    FIRST_READ = 32 << 10, // all that is read of a binary file
+    BINARY_PROBE = 8000,   // a NUL this early makes a file binary, to git as well
 };
 
 typedef struct {
@@ -129,7 +130,7 @@ static uint64_t lines_count(const char *text, size_t size) {
 
 static void match_claim(scanner *self, const match *found, confidence level) {
     if (!self->claimed)
-        memset(self->claims, 0, sizeof self->claims);
+        memset(self->claims, 0, self->window.size);
     self->claimed = true;
     for (size_t i = found->start; i < found->end; i++)
         self->claims[i] = self->claims[i] > level ? self->claims[i] : (unsigned char)level;
@@ -214,8 +215,8 @@ static void window_advance(scanner *self) {
     self->window = (excerpt){.bytes = self->text, .size = kept};
 }
 
-static int window_fill(scanner *self, source *text) {
-    ssize_t size = source_read(text, self->text + self->window.size, SCAN_BLOCK);
+static int window_fill(scanner *self, source *text, size_t room) {
+    ssize_t size = source_read(text, self->text + self->window.size, room);
     if (size < 0)
         return (int)size;
     self->window.size += (size_t)size;
@@ -229,13 +230,15 @@ int scanner_run(scanner *self, source *text, scan_depth depth, scan_outcome *out
     self->finding_count = self->offset = self->lines = 0;
     self->claimed = false;
     self->window = (excerpt){.bytes = self->text, .starts = true};
-    int r = window_fill(self, text);
+    int r = window_fill(self, text, FIRST_READ);
     size_t probed = self->window.size < BINARY_PROBE ? self->window.size : BINARY_PROBE;
     bool binary = memchr(self->text, '\0', probed);
+    if (r == 0 && !binary)
+        r = window_fill(self, text, SCAN_BLOCK - FIRST_READ);
     while (r == 0 && !binary && (r = window_scan(self)) == 0 && !self->window.ends &&
            !scan_is_decided(self)) {
         window_advance(self);
-        r = window_fill(self, text);
+        r = window_fill(self, text, SCAN_BLOCK);
     }
     *out = (scan_outcome){binary, self->findings, self->finding_count};
     return r;

@@ -6,7 +6,7 @@
 #include "engine/scan/source.h"
 
 enum {
-    SCAN_BLOCK = 128 << 10, // read at a time
+    SCAN_BLOCK = 256 << 10, // scanned at a time
     SCAN_REACH = 8 << 10,   // a match up to this long is found wherever it lies
 };
 

@@ -13,7 +13,7 @@ static void directory_enter(void *context, size_t thread, walk_directory *direct
 
 static void files_read(void *context, size_t thread, walk_directory *directory,
                        const walk_entry *entries, size_t count) {
-    char block[128 << 10];
+    char block[256 << 10];
     for (size_t i = 0; i < count; i++) {
         auto_close int fd = regular_file_open(directory->fd, entries[i].name);
         ssize_t size;

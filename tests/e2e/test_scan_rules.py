@@ -102,20 +102,20 @@ def test_documented_examples_and_ordinary_code_are_not_found():
     assert found_in({str(i): line.replace("|", "") for i, line in enumerate(lines)}) == {}
 
 
-def test_real_private_keys_are_found_however_they_are_embedded(tmp_path):
+def test_real_private_keys_are_found_however_they_are_embedded(host):
     ROOT.sh("""openssl genpkey -algorithm ed25519 -out ed
                openssl ecparam -genkey -name prime256v1 -out ec
                openssl genrsa -traditional -aes128 -passout pass:abcd -out rsa 1024
                openssl genrsa -out pkcs8 1024
-               ssh-keygen -q -t ed25519 -N '' -f ssh""", cwd=tmp_path)
+               ssh-keygen -q -t ed25519 -N '' -f ssh""", cwd=host.dev)
     forms = {"plain": str, "crlf": lambda key: key.replace("\n", "\r\n"), "json": json.dumps,
              "php": lambda key: json.dumps(key).replace("/", "\\/"),
              "yaml": lambda key: "key: |\n    " + key.replace("\n", "\n    "),
              "spaces": lambda key: key.replace("\n", " "),
              "code": lambda key: "".join(f'  b"{line}\\n" +\n' for line in key.splitlines())}
-    texts = {f"{name} {form}": embed((tmp_path / name).read_text())
+    texts = {f"{name} {form}": embed((host.dev / name).read_text())
              for name in ("ed", "ec", "rsa", "pkcs8", "ssh") for form, embed in forms.items()}
-    found = found_in({**texts, "public": (tmp_path / "ssh.pub").read_text()})
+    found = found_in({**texts, "public": (host.dev / "ssh.pub").read_text()})
     assert found == {name: {"openssh-private-key" if "ssh" in name else "private-key": 1}
                      for name in texts}
 

@@ -1,0 +1,1 @@
+suites += [['scanner', files('scanner.c'), engine]]
