@@ -104,9 +104,19 @@ static int index_offer(const held_store *store, receiver to, failure *why) {
     return r < 0 ? r : listing_offer(to, "staged", &listing, 1);
 }
 
+// Most repositories have none, which saves starting git. A linked worktree's are the main one's.
+static bool stash_is_absent(const held_store *store) {
+    auto_close int git_dir = walk_pin(store->git_dir);
+    inode info;
+    return git_dir >= 0 && inode_stat(git_dir, "logs/refs/stash", &info) == -ENOENT &&
+           inode_stat(git_dir, "reftable", &info) == -ENOENT;
+}
+
 // Each stash against each of its parents: ":MODE MODE ID ID STATUS\0PATH\0". Its untracked files
 // are in a parent of their own, so they show as deleted.
 static int stashes_offer(const held_store *store, receiver to, failure *why) {
+    if (stash_is_absent(store))
+        return 0;
     auto_buffer buffer stashes = {0}, changes = {0};
     int r = git_ask(
         store, GIT(store, "rev-list", "--walk-reflogs", "--ignore-missing", "refs/stash", "--"),

@@ -220,8 +220,14 @@ int target_settle_birth(scout *self, target *found, const duty *due) {
         return r;
     permissions wanted;
     target_want(self, found, GOAL_KEEP, due->birth, &wanted);
-    return permissions_equal(&wanted, &found->current) ? 0
-                                                       : target_change(self, found, due, GOAL_KEEP);
+    if (permissions_equal(&wanted, &found->current) ||
+        (r = target_change(self, found, due, GOAL_KEEP)) <= 0)
+        return r;
+    // So that our own change is no reason to read it again. Another's chmod still is.
+    inode now;
+    if (inode_stat(found->fd, "", &now) == 0)
+        found->info.changed = now.changed;
+    return r;
 }
 
 static settlement target_give_up(scout *self, const target *found, const duty *due,

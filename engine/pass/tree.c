@@ -8,47 +8,16 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
-#include "engine/pass/claims.h"
+#include "engine/pass/directory.h"
 #include "engine/pass/holdings.h"
 #include "engine/pass/ways.h"
 #include "engine/shared/shared.h"
-
-typedef enum {
-    DIRECTORY_IGNORED = 1,
-    DIRECTORY_SHARED,
-    DIRECTORY_PRIVATE,
-    DIRECTORY_EXCLUDED,
-    DIRECTORY_SECRET,
-    DIRECTORY_POINTED,
-    DIRECTORY_SEALED,
-} directory_kind;
-
-// IS_GIT_DIR comes on top of a kind.
-enum {
-    KIND_BITS = 7,
-    IS_GIT_DIR = 8,
-    NAME_EXCLUDED = 1 << 16
-};
-
-typedef struct {
-    zone where; // of its entries
-    directory_kind kind;
-    unsigned circumstances;
-    bool remembered, claimed, due_on_leaving, birth_changed;
-    bool held, files_skipped;
-    atomic_bool unsafe;
-} directory_state;
 
 typedef struct {
     pass *pass;
     zone outer;           // around the top; with `names`, of its entries
     const strings *names; // the top itself is not looked at, only these entries
 } tree;
-
-static void directory_target(target *found, const walk_directory *directory) {
-    target_init(found, directory->path, "", directory->fd);
-    found->info = directory->info;
-}
 
 // 1 if the agent cannot get into a directory outside the roots.
 static int pointed_is_closed(const pass *self, const target *found) {
@@ -57,111 +26,6 @@ static int pointed_is_closed(const pass *self, const target *found) {
     inquiry_answer answer;
     int r = inquiry_ask(&self->inquiry, found->fd, RIGHT_SEARCH, &answer);
     return r < 0 ? r : !answer.rights && !ways_find(self, found->directory);
-}
-
-static int shareable_classify(pass *self, target *found, bool top, directory_state *state) {
-    if (top)
-        return DIRECTORY_SHARED;
-    if (state->circumstances & NAME_EXCLUDED)
-        return DIRECTORY_EXCLUDED;
-    if (state->where.flags & ZONE_SECRET && !zone_is_environment(found->fd))
-        return DIRECTORY_SECRET;
-    int r = target_load(found);
-    if (r < 0)
-        return r;
-    if (permissions_private(&found->current, &found->info, found->info.uid == self->ids.owner))
-        return DIRECTORY_PRIVATE;
-    if ((r = claim_rule(self, found)) < 0)
-        return r;
-    state->claimed = r != CLAIM_NONE;
-    state->held = target_is_closed(self, found);
-    state->where.held |= state->held;
-    return r == CLAIM_NONE     ? DIRECTORY_SHARED
-           : r == CLAIM_SECRET ? DIRECTORY_SECRET
-                               : DIRECTORY_IGNORED;
-}
-
-// Gives the kind, with IS_GIT_DIR, or a negative errno.
-static int directory_examine(pass *self, target *found, bool top, directory_state *state) {
-    unsigned flags = state->where.flags;
-    int kind = DIRECTORY_SEALED;
-    if (!(flags & (ZONE_SEALED | ZONE_POINTED)))
-        kind = shareable_classify(self, found, top, state);
-    else if (state->circumstances & NAME_EXCLUDED)
-        kind = DIRECTORY_IGNORED;
-    else if (!(flags & ZONE_SEALED))
-        kind = DIRECTORY_POINTED;
-    if (kind < 0 || flags & ZONE_OPAQUE)
-        return kind;
-    int git = zone_detect_git(found->fd);
-    return git < 0 ? git : kind | (git ? IS_GIT_DIR : 0);
-}
-
-// Works out the kind of a directory and the zone of its entries. It changes and reports nothing.
-static int directory_classify(pass *self, const zone *outer, const char *parent, target *found,
-                              directory_state *state) {
-    const char *name = path_name(found->directory);
-    bool top = !parent;
-    state->where = *outer;
-    if (!top || text_equal(name, ".git") || text_equal(name, ".jj"))
-        state->where.flags = zone_flags_of(self, outer, parent, name, true);
-    bool excluded = !top && !(outer->flags & (ZONE_STORE | ZONE_VAULT)) &&
-                    globs_match(&self->request.policy->exclude, parent, outer->root_size, name);
-    state->circumstances =
-        state->where.flags | (excluded ? NAME_EXCLUDED : 0) | (unsigned)top << 17;
-
-    int verdict = (int)verdict_recall(self, verdict_key(self, &found->info, state->circumstances));
-    state->remembered = verdict != 0;
-    if (!verdict && (verdict = directory_examine(self, found, top, state)) < 0)
-        return verdict;
-    state->kind = verdict & KIND_BITS;
-    state->where.flags &= ~(unsigned)ZONE_SECRET;
-    if (verdict & IS_GIT_DIR)
-        state->where.flags |= ZONE_CONTROL | ZONE_STORE | ZONE_GIT_TOP;
-    if (state->kind == DIRECTORY_PRIVATE)
-        state->where.flags |= ZONE_SEALED;
-    else if (state->kind == DIRECTORY_SECRET)
-        state->where.flags |= ZONE_SEALED | ZONE_VAULT;
-    return 0;
-}
-
-// Git rewrites its config as a new file, so where that is closed for a token, nothing beside it
-// may be born readable.
-static birth_goal directory_birth(const pass *self, const walk_directory *directory) {
-    unsigned flags = ((const directory_state *)directory->state)->where.flags;
-    if (!(flags & ZONE_GIT_TOP))
-        return flags & ZONE_STORE ? BIRTH_READABLE : BIRTH_CLOSED;
-    target config;
-    auto_close int fd = inode_pin(directory->fd, "config");
-    target_init(&config, directory->path, "config", fd);
-    if (fd == -ENOENT)
-        return BIRTH_READABLE;
-    if (fd < 0 || inode_stat(fd, "", &config.info) < 0)
-        return BIRTH_CLOSED;
-    bool readable = !S_ISREG(config.info.mode) ||
-                    (target_load(&config) == 0 && !target_is_closed(self, &config));
-    return readable ? BIRTH_READABLE : BIRTH_CLOSED;
-}
-
-static duty directory_duty(const pass *self, const walk_directory *directory, const target *found) {
-    const directory_state *state = directory->state;
-    step_id step = zone_step(state->where.flags);
-    switch (state->kind) {
-    case DIRECTORY_SHARED:
-        return (duty){.step = step,
-                      .goal =
-                          strings_contain(&self->tops, directory->path) ? GOAL_OPENED : GOAL_SHARED,
-                      .birth = directory_birth(self, directory)};
-    case DIRECTORY_POINTED:
-        return zone_pointed_duty(self, &state->where, found,
-                                 pass_top_of(self, directory->path) ||
-                                     ways_close(self, directory->path));
-    default:
-        return (duty){.step = step,
-                      .goal = GOAL_CLOSED,
-                      .lazy = found->info.mount_top,
-                      .private = state->kind == DIRECTORY_PRIVATE};
-    }
 }
 
 static void directory_spoil(const tree *walk, walk_directory *directory) {
@@ -174,7 +38,7 @@ static void directory_spoil(const tree *walk, walk_directory *directory) {
 static void directory_settle(const tree *walk, scout *self, walk_directory *directory,
                              target *found) {
     const directory_state *state = directory->state;
-    duty due = directory_duty(walk->pass, directory, found);
+    duty due = directory_duty(walk->pass, directory);
     due.changed = state->birth_changed;
     due.unreachable = state->where.held;
     due.arrived = state->where.arrived;
@@ -215,7 +79,7 @@ static int shared_prepare(const tree *walk, scout *self, walk_directory *directo
             state->where.arrived = found->info.changed;
         (void)directory_hold(walk, self, &state->where, found);
     }
-    duty due = directory_duty(walk->pass, directory, found);
+    duty due = directory_duty(walk->pass, directory);
     int r = target_settle_birth(self, found, &due);
     state->birth_changed = r > 0;
     state->due_on_leaving = r >= 0;
@@ -286,21 +150,20 @@ static int directory_admit(const tree *walk, scout *self, walk_directory *direct
     if (exempt == EXEMPT_TREE ||
         (parent && outer->scope && strings_contain(&walk->pass->tops, directory->path)))
         return 0;
-    target found;
-    directory_target(&found, directory);
-    int r = directory_classify(walk->pass, outer, parent ? parent->path : NULL, &found, state);
+    target *found = &state->found;
+    int r = directory_classify(walk->pass, outer, parent ? parent->path : NULL, state);
     if (r < 0)
         return r;
     if (exempt == EXEMPT_SELF)
         return state->files_skipped = true;
-    if (target_intruded(self, &found, zone_step(state->where.flags)) ||
+    if (target_intruded(self, found, zone_step(state->where.flags)) ||
         mount_is_foreign(walk, self, directory) || state->kind == DIRECTORY_IGNORED)
         return 0;
     if (state->kind == DIRECTORY_SHARED)
-        return shared_enter(walk, self, directory, &found);
+        return shared_enter(walk, self, directory, found);
     if (state->kind != DIRECTORY_SEALED)
-        directory_settle(walk, self, directory, &found);
-    if (state->kind == DIRECTORY_POINTED && (r = pointed_is_closed(walk->pass, &found)) != 0) {
+        directory_settle(walk, self, directory, found);
+    if (state->kind == DIRECTORY_POINTED && (r = pointed_is_closed(walk->pass, found)) != 0) {
         state->where.flags |= ZONE_SEALED;
         state->where.depth_limit = directory->depth + POINTED_SEALED_DEPTH;
     }
@@ -312,6 +175,8 @@ static void directory_enter(void *context, size_t thread, walk_directory *direct
     const tree *walk = context;
     scout *self = &walk->pass->scouts[thread];
     directory_state *state = directory->state;
+    target_init(&state->found, directory->path, "", directory->fd);
+    state->found.info = directory->info;
     int r;
     if (walk->names && !directory->parent) {
         state->where = walk->outer;
@@ -320,9 +185,7 @@ static void directory_enter(void *context, size_t thread, walk_directory *direct
         r = walk_list(directory);
     }
     if (r < 0) {
-        target found;
-        directory_target(&found, directory);
-        target_fail(self, &found, zone_step(state->where.flags), "look at it", r);
+        target_fail(self, &state->found, zone_step(state->where.flags), "look at it", r);
         directory_spoil(walk, state->due_on_leaving ? directory : directory->parent);
     }
 }
@@ -330,15 +193,12 @@ static void directory_enter(void *context, size_t thread, walk_directory *direct
 static void directory_leave(void *context, size_t thread, walk_directory *directory) {
     const tree *walk = context;
     scout *self = &walk->pass->scouts[thread];
-    const directory_state *state = directory->state;
+    directory_state *state = directory->state;
     if (*walk->pass->request.stop || !(state->due_on_leaving || state->unsafe))
         return;
-    target found;
-    directory_target(&found, directory);
-
     if (!state->unsafe)
-        directory_settle(walk, self, directory, &found);
-    else if (state->due_on_leaving && !directory_hold(walk, self, &state->where, &found))
+        directory_settle(walk, self, directory, &state->found);
+    else if (state->due_on_leaving && !directory_hold(walk, self, &state->where, &state->found))
         directory_spoil(walk, directory->parent);
 }
 
@@ -403,43 +263,10 @@ void tree_walk_top(pass *self, const char *top) {
         tree_run(&(tree){self, {.root_size = strlen(top)}, NULL}, fd, top);
 }
 
-// Pins `directory` and finds its zone. -ENOENT if the walk from the top would not come there.
-static int zone_descend(pass *self, const char *top, const char *directory, zone *where) {
-    auto_close int fd = walk_pin(top);
-    auto_free char *parent = NULL;
-    *where = (zone){.root_size = strlen(top)};
-    for (size_t size = strlen(top);; size += 1 + strcspn(directory + size + 1, "/")) {
-        auto_free char *path = strndup(directory, size);
-        if (!path)
-            return -ENOMEM;
-        if (parent) {
-            auto_close int above = fd_take(&fd);
-            fd = inode_pin(above, path_name(path));
-        }
-        target found;
-        target_init(&found, path, "", fd);
-        directory_state state = {0};
-        int r = fd < 0 ? fd : inode_stat(fd, "", &found.info);
-        exemption exempt = shared_exemption(self->request.memory->shared, path);
-        if (r == 0 && (exempt == EXEMPT_TREE || (exempt == EXEMPT_SELF && !directory[size]) ||
-                       !S_ISDIR(found.info.mode) || found.info.uid == self->ids.agent))
-            r = -ENOENT;
-        if (r < 0 || (r = directory_classify(self, where, parent, &found, &state)) < 0)
-            return r;
-        if (state.kind != DIRECTORY_SHARED)
-            return -ENOENT;
-        *where = state.where;
-        if (!directory[size])
-            return fd_take(&fd);
-        free(parent);
-        parent = pointer_take(&path);
-    }
-}
-
 void tree_walk_entries(pass *self, const char *directory, const strings *names) {
     const char *top = pass_top_of(self, directory);
     tree walk = {.pass = self, .names = names};
-    auto_close int fd = top ? zone_descend(self, top, directory, &walk.outer) : -ENOENT;
+    auto_close int fd = top ? directory_descend(self, top, directory, &walk.outer) : -ENOENT;
     if (fd != -ENOENT && fd != -ENOTDIR)
         tree_run(&walk, fd, directory);
 }

@@ -2,6 +2,7 @@
 
 #include <acl/libacl.h>
 #include <sys/acl.h>
+#include <sys/xattr.h>
 
 #include "engine/base/cleanup.h"
 #include "engine/platform/linux/fd_path.h"
@@ -64,6 +65,10 @@ int permissions_read(int fd, const inode *info, permissions *out) {
     int r = access ? list_import(access, LIST_ACCESS, out) : last_error();
     if (r < 0 || !supported || !S_ISDIR(info->mode))
         return r;
+    // libacl reads a default ACL only by path, and finding none that way is a quarter of a first
+    // apply.
+    if (fgetxattr(fd, "system.posix_acl_default", NULL, 0) < 0 && errno == ENODATA)
+        return 0;
     auto_acl acl_t inherited = acl_get_file(fd_path_of(fd).text, ACL_TYPE_DEFAULT);
     return inherited ? list_import(inherited, LIST_DEFAULT, out) : last_error();
 }
