@@ -31,7 +31,7 @@ typedef enum {
 
 // `settings` is a policy's `scan`, or NULL for the built-in rules alone.
 int scanner_open(const char *settings, scanner **out);
-void scanner_close(scanner **self);
+void scanner_close(scanner **slot);
 #define auto_scanner __attribute__((cleanup(scanner_close)))
 
 // The rules in force, in turn, and then NULL. `position` starts at 0.

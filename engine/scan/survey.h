@@ -14,7 +14,7 @@ typedef struct survey survey;
 //   "skipped"     list what is skipped
 //   "bind"        keep the digests that survey_subjects() needs
 int survey_open(const json_t *order, survey **out);
-void survey_close(survey **self);
+void survey_close(survey **slot);
 #define auto_survey __attribute__((cleanup(survey_close)))
 
 // What a scan takes from the declaration, which may be NULL. NULL without memory.

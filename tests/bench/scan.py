@@ -12,6 +12,8 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+import pytest
+
 from figures import duration, medians, record, seconds
 from test_scan_samples import sample
 
@@ -42,6 +44,7 @@ def fifty_patterns(host):
     return host.root.write(host.dev / "patterns", "\n".join(tokens[:50]))
 
 
+@pytest.mark.time_limit(900)
 def test_throughput(host):
     corpus, gitleaks = os.environ["SCAN_CORPUS"], os.environ["GITLEAKS"]
     scanned = json.loads(host.root.cli("scan", "--json", corpus, code=None).stdout)["scanned"]

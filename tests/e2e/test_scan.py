@@ -49,6 +49,7 @@ def test_every_ordinary_encoding_gives_the_same_finding(host):
     assert {row["line"] for row in report["rows"]} == {2}
 
 
+@pytest.mark.unsanitized
 def test_one_line_of_50_mb_needs_little_memory(host):
     path = host.owner.write(host.dev / "min.js", "a.token=b(c);" * 4_000_000 + f'"{TOKEN}"')
     process = host.owner.spawn("isolation", "scan", "--json", path, stdout=subprocess.PIPE)

@@ -41,7 +41,7 @@ def test_each_rule_finds_its_samples_and_no_other_rule_does():
 
 
 @pytest.mark.parametrize("frame", ['KEY="{}"\n', "<a>{}</a>", '{{"log": "key:\\n{}\\n"}}',
-                                   "?next=a%3D{}&b", "`{}`,", "it is {}."])
+                                   "?next=a%3D{}&b", "`{}`,", "it is {}.", "\x1b[1;31m{}\x1b[0m"])
 def test_a_token_is_found_wherever_it_stands(frame):
     rules = ["github-token", "aws-access-key", "slack-bot-token", "anthropic-key", "jwt"]
     found = found_in({rule: frame.format(sample(rule)) for rule in rules})
