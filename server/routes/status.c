@@ -1,14 +1,15 @@
 // The routes that answer from memory.
 
+#include "server/routes/status.h"
+
 #include <string.h>
 
 #include "engine/base/cleanup.h"
 #include "engine/base/clock.h"
-#include "server/routes/handlers.h"
 
 extern const char embedded_openapi[];
 
-static json_t *status_new(service *shared) {
+json_t *status_new(service *shared) {
     auto_policy policy *rules = engine_policy(shared->engine);
     engine_state state = engine_observe(shared->engine);
     json_t *running = state.running ? json_pack("{ss sI}", "kind", state.running, "entries",
