@@ -1,1 +1,23 @@
-cli_sources += files('../commands/dashboard.c')
+cli_sources += files(
+  '../commands/dashboard.c',
+  'browser.c',
+  'lobby.c',
+  'microhttpd.c',
+  'page.c',
+  'relay.c',
+  'web.c',
+)
+cli_sources += embed.process('layout.html', 'style.css', 'view.js', 'chart.js', 'poll.js')
+
+if platform == 'darwin'
+  dashboard_names = ['-DBROWSER_OPENER="open"', '-DMICROHTTPD_LIBRARY="libmicrohttpd.12.dylib"']
+else
+  dashboard_names = ['-DBROWSER_OPENER="xdg-open"', '-DMICROHTTPD_LIBRARY="libmicrohttpd.so.12"']
+endif
+
+cli_dependencies += [
+  # Only its header: microhttpd.h here says why.
+  dependency('libmicrohttpd').partial_dependency(compile_args: true, includes: true),
+  cc.find_library('dl', required: false),
+  declare_dependency(compile_args: dashboard_names),
+]
