@@ -3,7 +3,7 @@
 // has changed or they have aged, and rest in between. A page that is not in view asks nothing.
 
 const STATUS_EVERY = 2000, WITNESS_EVERY = 5 * MINUTE, LANES_EVERY = MINUTE / 2;
-const STATUS_PATIENCE = 12000, REST_FACTOR = 50, EVENTS_KEPT = 10000;
+const STATUS_PATIENCE = 12000, REST_FACTOR = 20, EVENTS_KEPT = 10000;
 
 /** @type {Known} */
 const known = {events: [], errors: {}};
