@@ -9,7 +9,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
-#include "engine/shared/errand.h"
+#include "engine/shared/chore.h"
 #include "engine/shared/store.h"
 
 enum {
@@ -40,7 +40,7 @@ static bool workspace_is_agents(const char *path, uid_t agent) {
 }
 
 static int workspaces_list(const policy *rules, const char *pointer, strings *out, failure *why) {
-    int r = errand_run(errand_list_workspaces, &rules->owner, WORDS(pointer), out, why);
+    int r = chore_run(chore_list_workspaces, &rules->owner, WORDS(pointer), out, why);
     return r == 0 && (out->count < ANSWER_WORKSPACES || out->count % 2) ? -EPROTO : r;
 }
 
@@ -67,19 +67,30 @@ static char *pointer_near(const char *path, uid_t owner) {
                : NULL;
 }
 
+static bool path_is_lane(const lane_list *lanes, const char *path) {
+    for (size_t i = 0; i < lanes->count; i++) {
+        if (text_equal(lanes->items[i].path, path))
+            return true;
+    }
+    return false;
+}
+
 // After any failure here the walk reports what it finds, as it would without us.
 void adoption_foresee(shared_stores *all, const char *path) {
     auto_policy policy *rules = engine_policy(all->host);
     auto_free char *pointer = pointer_near(path, rules->owner.uid);
     auto_account account agent = {0};
     auto_strings strings listed = {0};
+    auto_lanes lane_list lanes = {0};
     if (!pointer || account_by_name(rules->agent, &agent) < 0 ||
+        lane_record_list(all->memory->where->state, &lanes, &(failure){0}) < 0 ||
         workspaces_list(rules, pointer, &listed, &(failure){0}) < 0 ||
         !store_is_owners(rules, listed.items[ANSWER_STORE]) ||
         !store_is_owners(rules, listed.items[ANSWER_GIT_DIR]))
         return;
     for (size_t i = ANSWER_WORKSPACES; i < listed.count; i += 2) {
-        if (workspace_is_agents(listed.items[i + 1], agent.uid))
+        if (!path_is_lane(&lanes, listed.items[i + 1]) &&
+            workspace_is_agents(listed.items[i + 1], agent.uid))
             (void)exemptions_foresee(&all->exempt, listed.items[ANSWER_GIT_DIR],
                                      listed.items[ANSWER_STORE], listed.items[i + 1]);
     }
@@ -135,10 +146,7 @@ static void store_adopt(visit *self, const lane_list *lanes, const char *path) {
         outcome_report(self, path, r, NULL, NULL);
     for (size_t i = ANSWER_WORKSPACES; r == 0 && i < listed.count; i += 2) {
         const char *workspace = listed.items[i + 1];
-        bool known = false;
-        for (size_t k = 0; k < lanes->count; k++)
-            known |= text_equal(lanes->items[k].path, workspace);
-        if (!known && workspace_is_agents(workspace, self->job->agent.uid))
+        if (!path_is_lane(lanes, workspace) && workspace_is_agents(workspace, self->job->agent.uid))
             outcome_report(self, workspace, self->fix ? lane_adopt(self, &listed, i) : 0,
                            "a jj workspace of the agent's, whose store is yet to be shared",
                            "adopted as a shared workspace");

@@ -3,7 +3,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
 #include "engine/platform/inquiry.h"
-#include "engine/shared/errand.h"
+#include "engine/shared/chore.h"
 #include "engine/shared/store.h"
 
 #define CLOSED_CONFIG "it holds a secret or is private, and the agent's jj must read it"
@@ -54,8 +54,8 @@ static int config_id_publish(const visit *self, const store *subject, bool publi
 
 static int agent_configure(const visit *self, const store *subject, const char *manner,
                            strings *wrong) {
-    return errand_run(
-        errand_configure_agent, &self->job->agent,
+    return chore_run(
+        chore_configure_agent, &self->job->agent,
         WORDS(manner, subject->path, subject->origin.git_dir, subject->origin.repository), wrong,
         self->job->why);
 }

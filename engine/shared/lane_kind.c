@@ -13,6 +13,11 @@
     AGENT_JJ(__VA_ARGS__, "--config=signing.behavior=drop", "--config=fsmonitor.backend=none", \
              "--config=snapshot.auto-update-stale=true")
 
+const char *lane_fact(const lane *self, const char *key) {
+    return self->kind == &shared_lane_kind ? json_string_value(json_object_get(self->facts, key))
+                                           : NULL;
+}
+
 static int shared_state(lane_job *job, const lane *self, bool thorough, lane_state *out) {
     static const char summary[] =
         "--template=if(description || parents.len() > 1, commit_id, "

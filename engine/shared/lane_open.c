@@ -6,7 +6,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
-#include "engine/shared/errand.h"
+#include "engine/shared/chore.h"
 #include "engine/shared/lane_store.h"
 #include "engine/shared/store.h"
 #include "engine/workspace/programs.h"
@@ -21,14 +21,14 @@ static void handover_note(handover *self, int error) {
         self->failed = error;
 }
 
-static void directory_enter(void *context, size_t thread, walk_directory *directory) {
-    (void)thread;
+static void directory_enter(void *context, size_t walker, walk_directory *directory) {
+    (void)walker;
     handover_note(context, walk_list(directory));
 }
 
-static void files_give(void *context, size_t thread, walk_directory *directory,
+static void files_give(void *context, size_t walker, walk_directory *directory,
                        const walk_entry *entries, size_t count) {
-    (void)thread;
+    (void)walker;
     handover *self = context;
     for (const walk_entry *each = entries; each < entries + count; each++) {
         auto_close int fd =
@@ -44,8 +44,8 @@ static void files_give(void *context, size_t thread, walk_directory *directory,
 }
 
 // After all in it, so the agent gets in only at the end.
-static void directory_give(void *context, size_t thread, walk_directory *directory) {
-    (void)thread;
+static void directory_give(void *context, size_t walker, walk_directory *directory) {
+    (void)walker;
     handover *self = context;
     if (fchown(directory->fd, self->agent->uid, self->agent->gid) < 0)
         handover_note(self, last_error());
@@ -104,8 +104,8 @@ static int name_require(lane_job *job, const lane *self) {
 static int store_identify(lane_job *job, lane *self) {
     auto_free char *pointer = path_join(self->repository, ".jj/repo");
     auto_strings strings listed = {0};
-    int r = pointer ? errand_run(errand_list_workspaces, &job->rules->owner, WORDS(pointer),
-                                 &listed, job->why)
+    int r = pointer ? chore_run(chore_list_workspaces, &job->rules->owner, WORDS(pointer), &listed,
+                                job->why)
                     : -ENOMEM;
     if (r < 0 || listed.count < 2)
         return r < 0 ? r : -EPROTO;
@@ -149,11 +149,6 @@ static int workspace_fill(lane_job *job, const lane *self) {
 }
 
 int shared_lane_open(lane_job *job, lane *self) {
-    if (!self->uses_jj)
-        return failure_set(job->why, LANE_REFUSED,
-                           "--shared is for jj repositories, and %s has no .jj; leave the option "
-                           "out, or run 'jj git init' there",
-                           self->repository);
     int r = lane_store_check(job, self);
     if (r < 0 || (r = name_require(job, self)) < 0 || (r = store_identify(job, self)) < 0 ||
         (r = lane_store_share(job, self)) < 0 || (r = workspace_add(job, self)) < 0 ||

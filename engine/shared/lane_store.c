@@ -71,7 +71,9 @@ static int settle_task(visit *self, const lane *member, store *subject) {
     if (!subject || !subject->present)
         return 0;
     int r = links_refuse(self, subject);
-    if (r < 0 || (r = objects_reclaim(self, subject, &tip)) < 0)
+    if (r == 0)
+        store_tend(self, subject, PART_PLACES); // each copy needs its fan-out directory
+    if (r < 0 || (r = visit_verdict(self)) < 0 || (r = objects_reclaim(self, subject, &tip)) < 0)
         return r == -EBADMSG ? LANE_REFUSED : r;
     operations_judge(self, subject);
     size_t count = rows_count(self->out, ROW_INTRUSION);

@@ -5,11 +5,6 @@
 #include "engine/base/text.h"
 #include "engine/shared/store.h"
 
-const char *lane_fact(const lane *self, const char *key) {
-    return self->kind == &shared_lane_kind ? json_string_value(json_object_get(self->facts, key))
-                                           : NULL;
-}
-
 char *lane_store_path(const lane *self) {
     const char *escaped = lane_fact(self, "store");
     return escaped ? text_unescape(escaped) : NULL;

@@ -2,7 +2,6 @@
 // one without checking its hash. So the owner's git packs them and unpacks them elsewhere, which
 // names each copy by what it really holds. Only a copy of the same name replaces the agent's file.
 
-#include <fcntl.h>
 #include <sodium.h>
 #include <stdio.h>
 
@@ -102,9 +101,6 @@ static int copies_fill(reclaim *self) {
 
 static int copy_install(reclaim *self, int objects, int copies, const char *id) {
     const char fan_out[] = {id[0], id[1], '\0'};
-    if (mkdirat(objects, fan_out, 0777) == 0)
-        (void)fchownat(objects, fan_out, self->store->held.ids.owner, (gid_t)-1,
-                       AT_SYMLINK_NOFOLLOW); // the next visit looks at it
     auto_close int from = directory_open(copies, fan_out), to = directory_open(objects, fan_out);
     int r = to < 0                                   ? to
             : from < 0                               ? from

@@ -3,7 +3,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
-#include "engine/shared/errand.h"
+#include "engine/shared/chore.h"
 #include "engine/shared/store.h"
 #include "engine/workspace/programs.h"
 
@@ -66,8 +66,8 @@ static int batch_judge(const visit *self, const store *subject, const docket *du
     int r = words_begin(subject, &words);
     for (size_t i = 0; r == 0 && i < count; i++)
         r = strings_add(&words, due->ids.items[first + i]);
-    if (r < 0 || (r = errand_run(errand_judge_operations, &self->job->agent, strings_words(&words),
-                                 &verdicts, self->job->why)) < 0)
+    if (r < 0 || (r = chore_run(chore_judge_operations, &self->job->agent, strings_words(&words),
+                                &verdicts, self->job->why)) < 0)
         return r;
     r = verdicts.count == count ? 0 : -EPROTO;
     for (size_t i = 0; r == 0 && i < count; i++) {

@@ -6,7 +6,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/clock.h"
 #include "engine/base/text.h"
-#include "engine/shared/errand.h"
+#include "engine/shared/chore.h"
 #include "engine/shared/store.h"
 #include "engine/workspace/programs.h"
 
@@ -79,8 +79,8 @@ static int refs_unpack(const visit *self, const store *subject) {
     (void)snprintf(agent, sizeof agent, "%u", (unsigned)subject->held.ids.agent);
     int64_t deadline = clock_now(CLOCK_MONOTONIC) + (self->prompt ? 0 : GIT_PATIENCE);
     for (;; clock_pause(50 * MILLISECOND)) {
-        int r = errand_run(errand_unpack_refs, &self->job->rules->owner,
-                           WORDS(subject->origin.git_dir, agent), NULL, self->job->why);
+        int r = chore_run(chore_unpack_refs, &self->job->rules->owner,
+                          WORDS(subject->origin.git_dir, agent), NULL, self->job->why);
         if (r != -EAGAIN || clock_now(CLOCK_MONOTONIC) >= deadline)
             return r;
     }

@@ -5,13 +5,13 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/log.h"
 #include "engine/base/text.h"
-#include "engine/shared/errand.h"
+#include "engine/shared/chore.h"
 #include "engine/shared/store.h"
 
 int shared_gate_main(int argc, char **argv) {
     if (argc == 3 && text_equal(argv[1], GATE_OPTION))
         return gate_process_run(argv[2]);
-    return argc == 4 && text_equal(argv[1], ERRAND_OPTION) ? errand_main(argv[2], argv[3]) : -1;
+    return argc == 4 && text_equal(argv[1], CHORE_OPTION) ? chore_main(argv[2], argv[3]) : -1;
 }
 
 bool stores_are_adopting(shared_stores *all) {

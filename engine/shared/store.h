@@ -139,8 +139,11 @@ int store_shut(shared_stores *all, store *subject);
 // Takes the whole write surface away, and forgets the store.
 int store_withdraw(const visit *self, store *subject);
 
-// membership.c
+// lane_kind.c
+// NULL for a lane of another kind.
 const char *lane_fact(const lane *self, const char *key);
+
+// membership.c
 // Unescaped, so to be freed. NULL if it has none, or without memory.
 char *lane_store_path(const lane *self);
 bool lane_is_of(const lane *self, const store *subject);

@@ -94,8 +94,8 @@ static bool directory_is_place(const store *subject, const char *path, bool jj) 
     return below && place_is_named(below, jj);
 }
 
-static void directory_strip(void *context, size_t thread, walk_directory *directory) {
-    (void)thread;
+static void directory_strip(void *context, size_t walker, walk_directory *directory) {
+    (void)walker;
     stripping *self = context;
     bool ours = directory_is_place(self->store, directory->path, true) ||
                 directory_is_place(self->store, directory->path, false);
@@ -105,9 +105,9 @@ static void directory_strip(void *context, size_t thread, walk_directory *direct
     stripping_note(self, directory->path, "", r);
 }
 
-static void files_strip(void *context, size_t thread, walk_directory *directory,
+static void files_strip(void *context, size_t walker, walk_directory *directory,
                         const walk_entry *entries, size_t count) {
-    (void)thread;
+    (void)walker;
     stripping *self = context;
     bool widened = directory_is_place(self->store, directory->path, true);
     for (const walk_entry *each = entries; each < entries + count; each++) {

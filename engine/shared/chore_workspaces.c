@@ -5,7 +5,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
-#include "engine/shared/errand.h"
+#include "engine/shared/chore.h"
 #include "engine/shared/protobuf.h"
 
 enum {
@@ -22,7 +22,7 @@ static int path_resolve(const char *base, bytes path, char **out) {
 // The file `name` in `directory` holds a path that starts there.
 static int pointer_resolve(const char *directory, const char *name, char **out) {
     auto_buffer buffer text = {0};
-    int r = errand_file_read(directory, name, PATH_MAX, &text);
+    int r = chore_file_read(directory, name, PATH_MAX, &text);
     if (r == -EISDIR)
         return path_resolve(directory, (bytes){name, strlen(name)}, out);
     return r < 0 ? r : path_resolve(directory, (bytes){text.data, text.size}, out);
@@ -42,7 +42,7 @@ static int workspace_answer(const char *store, bytes workspace, strings *answer)
 
 static int workspaces_answer(const char *store, strings *answer) {
     auto_buffer buffer index = {0};
-    int r = errand_file_read(store, "workspace_store/index", INDEX_MAX, &index);
+    int r = chore_file_read(store, "workspace_store/index", INDEX_MAX, &index);
     bytes rest = {index.data, index.size}, workspace;
     if (r == -ENOENT)
         return 0;
@@ -51,7 +51,7 @@ static int workspaces_answer(const char *store, strings *answer) {
     return r;
 }
 
-int errand_list_workspaces(const strings *words, strings *answer, failure *why) {
+int chore_list_workspaces(const strings *words, strings *answer, failure *why) {
     if (words->count != 1)
         return -EINVAL;
     auto_free char *parent = path_parent(words->items[0]), *store = NULL, *git_dir = NULL;

@@ -1,6 +1,6 @@
 // Words and answers travel as a JSON array of escaped strings.
 
-#include "engine/shared/errand.h"
+#include "engine/shared/chore.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -17,8 +17,8 @@ enum {
     PATIENCE_MS = 120 * 1000,
 };
 
-static errand *const errands[] = {errand_unpack_refs, errand_list_workspaces,
-                                  errand_configure_agent, errand_judge_operations};
+static chore *const chores[] = {chore_unpack_refs, chore_list_workspaces, chore_configure_agent,
+                                chore_judge_operations};
 
 static char *words_encode(const char *const *words) {
     json_auto_t *list = json_array();
@@ -39,12 +39,12 @@ static int words_decode(const buffer *text, strings *out) {
     return r;
 }
 
-int errand_run(errand *which, const account *as, const char *const *words, strings *answer,
-               failure *why) {
+int chore_run(chore *which, const account *as, const char *const *words, strings *answer,
+              failure *why) {
     char number[] = "0";
-    while (errands[number[0] - '0'] != which)
+    while (chores[number[0] - '0'] != which)
         number[0]++;
-    const char *argv[] = {process_self(), ERRAND_OPTION, as->name, number, NULL};
+    const char *argv[] = {process_self(), CHORE_OPTION, as->name, number, NULL};
     auto_free char *input = words_encode(words);
     auto_result command_result result = {0};
     const command run = {.argv = argv, .input_text = input, .timeout_ms = PATIENCE_MS};
@@ -57,7 +57,7 @@ int errand_run(errand *which, const account *as, const char *const *words, strin
     return r < 0 ? failure_set(why, r, "%s", strerror(-r)) : 0;
 }
 
-static int errand_serve(const char *user, errand *which, failure *why) {
+static int chore_serve(const char *user, chore *which, failure *why) {
     auto_account account as = {0};
     auto_buffer buffer input = {0};
     auto_strings strings words = {0}, answer = {0};
@@ -71,17 +71,17 @@ static int errand_serve(const char *user, errand *which, failure *why) {
     return output ? fd_write_all(STDOUT_FILENO, output, strlen(output)) : -ENOMEM;
 }
 
-int errand_main(const char *user, const char *number) {
+int chore_main(const char *user, const char *number) {
     size_t at = (size_t)(number[0] - '0');
     failure why = {""};
     (void)signal(SIGTERM, SIG_IGN);
-    int r = at < COUNT_OF(errands) ? errand_serve(user, errands[at], &why) : -EINVAL;
+    int r = at < COUNT_OF(chores) ? chore_serve(user, chores[at], &why) : -EINVAL;
     if (r < 0)
         (void)fputs(why.text[0] ? why.text : strerror(-r), stderr);
     return -r;
 }
 
-int errand_file_read(const char *directory, const char *name, size_t limit, buffer *out) {
+int chore_file_read(const char *directory, const char *name, size_t limit, buffer *out) {
     auto_free char *path = path_join(directory, name);
     auto_close int pinned = path ? inode_pin(AT_FDCWD, path) : -ENOMEM;
     inode info;

@@ -14,7 +14,7 @@
 #include "engine/base/text.h"
 #include "engine/platform/activity.h"
 #include "engine/platform/flush.h"
-#include "engine/shared/errand.h"
+#include "engine/shared/chore.h"
 
 #define PACKED "packed-refs"
 #define LOCK PACKED ".lock"
@@ -98,7 +98,7 @@ static int line_unpack(char *line, failure *why) {
 
 static int refs_unpack(int lock, failure *why) {
     auto_buffer buffer text = {0};
-    int r = errand_file_read(".", PACKED, PACKED_MAX, &text);
+    int r = chore_file_read(".", PACKED, PACKED_MAX, &text);
     if (r < 0)
         return r == -ENOENT ? 0 : r;
     if (strlen(text.data) != text.size)
@@ -111,7 +111,7 @@ static int refs_unpack(int lock, failure *why) {
     return unlink(PACKED) < 0 ? last_error() : 0;
 }
 
-int errand_unpack_refs(const strings *words, strings *answer, failure *why) {
+int chore_unpack_refs(const strings *words, strings *answer, failure *why) {
     (void)answer;
     if (words->count != 2 || chdir(words->items[0]) < 0)
         return words->count != 2 ? -EINVAL : last_error();

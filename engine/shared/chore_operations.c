@@ -9,7 +9,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
 #include "engine/platform/fs.h"
-#include "engine/shared/errand.h"
+#include "engine/shared/chore.h"
 #include "engine/shared/view.h"
 
 enum {
@@ -51,14 +51,14 @@ static int operation_load(operation *self, jj_id id) {
     if (!id.hex[strspn(id.hex, "0")])
         return 0;
     auto_buffer buffer text = {0};
-    int r = errand_file_read("operations", id.hex, FILE_MAX, &text);
+    int r = chore_file_read("operations", id.hex, FILE_MAX, &text);
     bytes rest = {text.data, text.size}, raw;
     if (r < 0 || (r = protobuf_get(rest, 1, &raw)) < 0 || (r = id_parse(raw, &id)) < 0)
         return r;
     while (r == 0 && (r = protobuf_next(&rest, 2, &raw)) > 0)
         r = self->parent_count < PARENTS_MAX ? id_parse(raw, &self->parents[self->parent_count++])
                                              : -EBADMSG;
-    if (r < 0 || (r = errand_file_read("views", id.hex, FILE_MAX, &self->seen.text)) < 0)
+    if (r < 0 || (r = chore_file_read("views", id.hex, FILE_MAX, &self->seen.text)) < 0)
         return r;
     return view_parse(&self->seen);
 }
@@ -155,7 +155,7 @@ static int operation_judge(trial *self, const char *hex, strings *answer) {
     return r < 0 ? r : r > 0 ? 0 : strings_add(answer, "");
 }
 
-int errand_judge_operations(const strings *words, strings *answer, failure *why) {
+int chore_judge_operations(const strings *words, strings *answer, failure *why) {
     (void)why;
     if (words->count == 0 || chdir(words->items[0]) < 0 || chdir("op_store") < 0)
         return words->count == 0 ? -EINVAL : last_error();

@@ -8,7 +8,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
-#include "engine/shared/errand.h"
+#include "engine/shared/chore.h"
 #include "engine/shared/protobuf.h"
 #include "engine/shared/surface.h"
 
@@ -43,7 +43,7 @@ static int file_settle(const setup *self, const char *directory, const char *nam
 
 static int metadata_settle(const setup *self, const char *store) {
     auto_buffer buffer id = {0}, found = {0}, wanted = {0};
-    int r = errand_file_read(store, "config-id", CONFIG_MAX, &id);
+    int r = chore_file_read(store, "config-id", CONFIG_MAX, &id);
     // The owner's own jj refuses any other id.
     if (r < 0 || !name_is_hex(id.data, CONFIG_ID_SIZE))
         return r == -ENOENT || r == -EACCES ? 0 : r;
@@ -51,7 +51,7 @@ static int metadata_settle(const setup *self, const char *store) {
     if (!directory ||
         (self->present && protobuf_append(&wanted, 1, (bytes){store, strlen(store)}) < 0))
         return -ENOMEM;
-    if ((r = errand_file_read(directory, METADATA, CONFIG_MAX, &found)) < 0 && r != -ENOENT)
+    if ((r = chore_file_read(directory, METADATA, CONFIG_MAX, &found)) < 0 && r != -ENOENT)
         return r;
     return bytes_equal((bytes){found.data, found.size}, (bytes){wanted.data, wanted.size})
                ? 0
@@ -73,7 +73,7 @@ static int trust_settle(const setup *self, const char *git_dir, const char *repo
     if (!directory || buffer_printf(&stanza, "\n[safe]\n") < 0 ||
         stanza_append(&stanza, repository) < 0 || stanza_append(&stanza, git_dir) < 0)
         return -ENOMEM;
-    int r = errand_file_read(directory, "config", CONFIG_MAX, &found);
+    int r = chore_file_read(directory, "config", CONFIG_MAX, &found);
     if (r < 0 && r != -ENOENT)
         return r;
     const char *text = found.data ? found.data : "", *at = strstr(text, stanza.data);
@@ -84,7 +84,7 @@ static int trust_settle(const setup *self, const char *git_dir, const char *repo
     return r < 0 ? r : file_settle(self, directory, "config", &wanted);
 }
 
-int errand_configure_agent(const strings *words, strings *answer, failure *why) {
+int chore_configure_agent(const strings *words, strings *answer, failure *why) {
     auto_account account agent = {0};
     int r = words->count == 4 ? account_by_uid(getuid(), &agent) : -EINVAL;
     if (r < 0)
