@@ -45,7 +45,7 @@ static int site_parent_open(const site *self) {
     const surface *held = &self->store->held;
     size_t size = (size_t)(path_name(self->where.name) - self->where.name);
     auto_free char *name = size ? strndup(self->where.name, size - 1) : strdup(".");
-    return name ? directory_descend(place_is_jj(&self->where) ? held->jj : held->git, name)
+    return name ? subdirectory_open(place_is_jj(&self->where) ? held->jj : held->git, name)
                 : -ENOMEM;
 }
 

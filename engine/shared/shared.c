@@ -95,8 +95,13 @@ static void gate_mourn(void *context) {
 
 // ACLs outlive a reboot, and the mounts and the gate do not.
 static int stores_resume(shared_stores *self, failure *why) {
+    auto_lanes lane_list lanes = {0};
     int r = stores_load(self, why);
+    // A store stays shut unless a lane is known to need it.
+    if (r == 0 && self->stores)
+        (void)lane_record_list(self->memory->where->state, &lanes, why);
     for (store *each = self->stores; r == 0 && each; each = each->next) {
+        each->withdrawing = !store_is_wanted(each, &lanes, NULL);
         int failed = store_attach(self, each);
         if (failed < 0 || (failed = surface_shut(&each->held)) < 0)
             log_line("isolationd: cannot reach the shared store %s: %s", each->path,

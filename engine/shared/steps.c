@@ -152,8 +152,11 @@ static void stores_stage(const pass_request *request, visit *self) {
                         "it has a write surface, and no workspace of the agent's", NULL);
     }
     for (size_t i = 0; i < lanes.count; i++) {
-        if (lanes.items[i].ready && lanes.items[i].adopted)
-            lane_try(request, &lanes.items[i]);
+        // Opening a lane has shown that the agent can reach it, and adopting one has not.
+        const lane *each = &lanes.items[i];
+        if (each->ready && each->kind == &shared_lane_kind &&
+            (each->adopted || request->mode == PASS_PROBE))
+            lane_try(request, each);
     }
 }
 

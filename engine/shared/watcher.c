@@ -16,7 +16,7 @@
 #define BREATH (10 * MILLISECOND)
 #define OPERATIONS_DELAY (300 * MILLISECOND)
 #define RETRY_FIRST (20 * MILLISECOND)
-#define RETRY_LAST (60 * SECOND)
+#define RETRY_LAST (30 * SECOND)
 
 enum {
     REWATCH = PARTS_ALL + 1,
@@ -170,11 +170,11 @@ static void *watcher_run(void *argument) {
             left = stores_tend_promptly(self->all, parts & PARTS_ALL);
         if (parts & REWATCH)
             watches_renew(self);
-        if (left)
+        // What keeps failing is left to the guard's full passes.
+        bool again = left && self->retry < RETRY_LAST;
+        if (again)
             parts_postpone(self, left, self->retry);
-        self->retry = !left                      ? RETRY_FIRST
-                      : self->retry < RETRY_LAST ? self->retry * 2
-                                                 : self->retry;
+        self->retry = again ? self->retry * 2 : RETRY_FIRST;
         clock_pause(BREATH);
     }
     watches_renew(self);
