@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# lint [FILE...]       clang-format, clang-tidy, shellcheck, flake8 and mypy
+# lint [FILE...]       clang-format, clang-tidy, shellcheck, flake8, mypy and Redocly
 source "$(dirname "$0")/lib/common.sh"
 
 bash tools/setup.sh build lint
@@ -34,6 +34,15 @@ tidy() {
         --extra-arg=-Wno-unknown-warning-option 2>&1 | sed '/^[0-9]* warnings\? generated\.$/d'
 }
 
+redocly() {
+    local program=$TOOLS/redocly/node_modules/.bin/redocly output
+    [[ -x $program ]] || as_builder npm install --silent --no-audit --no-fund --ignore-scripts \
+        --prefix "$TOOLS/redocly" @redocly/cli@1.34.21
+    output=$(as_builder env REDOCLY_TELEMETRY=off REDOCLY_SUPPRESS_UPDATE_NOTICE=true \
+        "$program" lint --extends recommended-strict "$@" 2>&1) || ! echo "$output"
+}
+
+check '^openapi/openapi\.json$' redocly
 check '\.[ch]$' clang-format --dry-run --Werror
 check '\.c$' tidy
 check '\.(sh|bash)$|^dev$|^\.ci/run$' shellcheck
