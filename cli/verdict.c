@@ -11,6 +11,8 @@ static const struct {
 } meanings[] = {
     {"witness", "the boundary holds", "the boundary does not hold"},
     {"attempt", "the agent was refused all that it tried", "not every try was seen to be refused"},
+    {"scan", "no secret was found", "a secret was found, or not everything was read"},
+    {"run", "what was hidden stayed so", "the view did not hold"},
     {"guard-run", "the guard has made a pass", "the guard found what it cannot mend"},
     {"guard-check", "everything is watched", "not everything is watched"},
     {"apply", "applied", "not everything could be applied"},

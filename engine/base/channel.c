@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 
 #include "engine/base/cleanup.h"
 
@@ -14,6 +15,14 @@ typedef union {
     struct cmsghdr alignment;
     char bytes[CMSG_SPACE(CHANNEL_FDS_MAX * sizeof(int))];
 } descriptor_room;
+
+int channel_limit(int socket, int seconds) {
+    const struct timeval patience = {.tv_sec = seconds};
+    if (setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) < 0 ||
+        setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) < 0)
+        return last_error();
+    return 0;
+}
 
 static int transfer_error(void) {
     return errno == EAGAIN ? -ETIMEDOUT : last_error();

@@ -16,6 +16,8 @@ typedef struct {
     size_t fd_count;
 } message;
 
+// How long sending or receiving may wait before it gives -ETIMEDOUT.
+int channel_limit(int socket, int seconds);
 int channel_send(int socket, int32_t code, const void *body, size_t size, const int *fds,
                  size_t fd_count);
 // -EPIPE once the other side has closed, and -EMSGSIZE for a body over `limit`.

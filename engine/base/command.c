@@ -23,6 +23,7 @@ enum {
 
 // Long enough for a command that cleans up after a cancelled one.
 #define GRACE (2 * SECOND)
+#define STALL (4 * SECOND)
 
 static atomic_bool cancelled;
 
@@ -153,7 +154,23 @@ static int stream_drain(int *fd, buffer *into, size_t limit) {
     return into->size + (size_t)size > limit ? -EFBIG : buffer_append(into, block, (size_t)size);
 }
 
-static int streams_exchange(const command *self, int ends[3], command_result *result) {
+typedef struct {
+    pid_t pid;
+    int64_t looked, work;
+} stall_watch;
+
+// Where the agent can write, it can put a FIFO in git's way, or stop a git of its own.
+static bool command_stalled(stall_watch *self, int64_t age) {
+    if (age - self->looked < STALL)
+        return false;
+    int64_t before = self->work;
+    self->looked = age;
+    self->work = process_session_work(self->pid);
+    return self->work >= 0 && self->work == before;
+}
+
+static int streams_exchange(const command *self, pid_t pid, int ends[3], command_result *result) {
+    stall_watch stall = {pid, .work = -1};
     int timeout_ms = self->timeout_ms ? self->timeout_ms : DEFAULT_TIMEOUT_MS;
     int64_t start = clock_now(CLOCK_MONOTONIC);
     size_t limit = self->output_limit ? self->output_limit : DEFAULT_OUTPUT_LIMIT;
@@ -162,7 +179,8 @@ static int streams_exchange(const command *self, int ends[3], command_result *re
     while (r == 0 && (ends[0] >= 0 || ends[1] >= 0 || ends[2] >= 0)) {
         struct pollfd ready[] = {{ends[0], POLLOUT, 0}, {ends[1], POLLIN, 0}, {ends[2], POLLIN, 0}};
         int64_t age = clock_now(CLOCK_MONOTONIC) - start;
-        if (age > timeout_ms * MILLISECOND || (cancelled && age > GRACE))
+        if (age > timeout_ms * MILLISECOND || (cancelled && age > GRACE) ||
+            (!self->may_sleep && command_stalled(&stall, age)))
             return cancelled ? -ECANCELED : -ETIMEDOUT;
         if (poll(ready, 3, 250) < 0 && errno != EINTR)
             return last_error();
@@ -206,7 +224,7 @@ int command_run(const command *self, command_result *result) {
         r = command_start(&piped, &pid);
     streams_close(theirs);
     if (r == 0)
-        r = streams_exchange(self, ours, result);
+        r = streams_exchange(self, pid, ours, result);
     streams_close(ours);
     if (pid == 0)
         return r;

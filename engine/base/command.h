@@ -15,6 +15,7 @@ typedef struct {
     // For command_run() only.
     const char *input_text;
     int timeout_ms;      // 0 is one minute
+    bool may_sleep;      // otherwise its time is also up once it has done nothing for four seconds
     size_t output_limit; // 0 is 64 MiB
 } command;
 

@@ -2,8 +2,8 @@
 
 #include <signal.h>
 #include <sys/socket.h>
-#include <sys/time.h>
 
+#include "engine/base/channel.h"
 #include "engine/base/cleanup.h"
 #include "engine/base/command.h"
 #include "engine/base/file.h"
@@ -13,7 +13,8 @@
 
 enum {
     LISTING_MAX = 1 << 30,
-    PATIENCE_SECONDS = 120
+    PATIENCE_SECONDS = 120,
+    SILENCE_SECONDS = 20
 };
 
 // The plumbing that we use can run just two things of the repository's: a file-system monitor,
@@ -204,10 +205,9 @@ static int reader_start(const held_store *store, const char *ids, int *output, p
     int r = input < 0 ? input : fd_write_all(input, ids, strlen(ids));
     if (r < 0 || (r = process_socket_pair(output, &theirs)) < 0)
         return r;
-    const struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
-    if (lseek(input, 0, SEEK_SET) < 0 ||
-        setsockopt(*output, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) < 0)
-        return last_error();
+    if ((r = lseek(input, 0, SEEK_SET) < 0 ? last_error()
+                                           : channel_limit(*output, SILENCE_SECONDS)) < 0)
+        return r;
     command call = git_command(
         store, GIT(store, "cat-file", "--buffer", "--batch=%(objectname) %(objectsize)"));
     call.input = input;

@@ -7,7 +7,8 @@
 #include "engine/base/text.h"
 
 enum {
-    BATCH_SIZE = 64 * 1024
+    BATCH_SIZE = 64 * 1024,
+    BATCH_SECONDS = 15
 };
 
 typedef struct {
@@ -71,7 +72,10 @@ static void outcome_report(scout *self, probe_order order, const char *path,
 
 static int batch_exchange(scout *self) {
     auto_buffer buffer reply = {0};
-    int r = self->prober ? 0 : worker_start(self->pass->agent.name, &self->prober);
+    int r = 0;
+    // The agent can stop a process of its own, which must not hold up other jobs for long.
+    if (!self->prober && (r = worker_start(self->pass->agent.name, &self->prober)) == 0)
+        r = worker_limit(self->prober, BATCH_SECONDS);
     if (r < 0 ||
         (r = worker_call(self->prober,
                          &(work){WORK_PROBES, self->probes.data, self->probes.size, NULL, 0},

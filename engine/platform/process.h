@@ -1,6 +1,8 @@
 #pragma once
 // What starting and confining a process needs from the system. 0 or a negative errno.
 
+#include <stdint.h>
+
 #include "engine/base/account.h"
 
 // A close-on-exec pipe.
@@ -17,6 +19,9 @@ int process_become(const account *user);
 int process_conceal(void);
 // From now on no setuid program gives privilege. Safe after fork, and leaves errno set.
 int process_forgo_privilege(void);
+// A number that changes as the processes of a session work, or -1 if one is at work right now or
+// that cannot be told.
+int64_t process_session_work(pid_t session);
 // The absolute path of the running program's file, or NULL with errno set.
 char *process_program_path(void);
 // A path that starts the running program again, even after an upgrade has replaced its file.

@@ -1,8 +1,6 @@
 #include "engine/worker/worker.h"
 
 #include <signal.h>
-#include <sys/socket.h>
-#include <sys/time.h>
 
 #include "engine/base/channel.h"
 #include "engine/base/cleanup.h"
@@ -23,6 +21,10 @@ struct worker {
     worker *next;
 };
 
+int worker_limit(worker *self, int seconds) {
+    return channel_limit(self->socket, seconds);
+}
+
 int worker_start(const char *user, worker **out) {
     auto_free worker *self = calloc(1, sizeof *self);
     if (!self)
@@ -31,10 +33,9 @@ int worker_start(const char *user, worker **out) {
     int r = process_socket_pair(&ours, &theirs);
     if (r < 0)
         return r;
-    const struct timeval patience = {.tv_sec = ANSWER_SECONDS};
-    if (setsockopt(ours, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) < 0 ||
-        setsockopt(ours, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) < 0)
-        return last_error();
+    self->socket = ours;
+    if ((r = worker_limit(self, ANSWER_SECONDS)) < 0)
+        return r;
     // It starts as root and changes its identity itself. The kernel then lets no other process of
     // that user trace it, so the agent cannot answer in its prober's place.
     const char *argv[] = {process_self(), WORKER_OPTION, user, NULL};

@@ -36,6 +36,8 @@ typedef struct worker worker;
 
 // Starts one as that user.
 int worker_start(const char *user, worker **out);
+// How long a call may take, in place of five minutes.
+int worker_limit(worker *self, int seconds);
 // After an exchange that broke off, every later call fails too.
 int worker_call(worker *self, const work *request, buffer *reply);
 void worker_stop(worker *self);

@@ -141,7 +141,7 @@ static int start_explain(const command *run, const char *name, int error, failur
                            "directory to \"share\" in the declaration and run 'isolation apply'",
                            user, run->argv[0], run->directory);
     case -ETIMEDOUT:
-        return failure_set(why, LANE_REFUSED, "%s did not finish in %s within %d s", name,
+        return failure_set(why, LANE_REFUSED, "%s stood still in %s, or took over %d s", name,
                            run->directory, run->timeout_ms / 1000);
     case -EFBIG:
         return failure_set(why, LANE_REFUSED, "%s printed more than the limit of %d MiB", name,
