@@ -41,12 +41,13 @@ int http_connect(const char *socket_path, int timeout_ms, int *out) {
     return 0;
 }
 
-int http_send(int fd, const http_request *request) {
+static int request_send(int fd, const http_request *request, const char *protocol) {
     const char *body = request->body ? request->body : "";
     auto_free char *message = text_format(
-        "%s %s HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n%sContent-Length: %zu\r\n\r\n%s",
-        request->method, request->target, body[0] ? "Content-Type: application/json\r\n" : "",
-        strlen(body), body);
+        "%s %s HTTP/1.1\r\nHost: localhost\r\nConnection: %s%s\r\n%sContent-Length: %zu\r\n\r\n%s",
+        request->method, request->target, protocol ? "upgrade\r\nUpgrade: " : "close",
+        protocol ? protocol : "", body[0] ? "Content-Type: application/json\r\n" : "", strlen(body),
+        body);
     if (!message)
         return -ENOMEM;
     for (size_t sent = 0, size = strlen(message); sent < size;) {
@@ -59,6 +60,14 @@ int http_send(int fd, const http_request *request) {
             return errno == EAGAIN ? -ETIMEDOUT : last_error();
     }
     return 0;
+}
+
+int http_send(int fd, const http_request *request) {
+    return request_send(fd, request, NULL);
+}
+
+int http_send_upgrade(int fd, const http_request *request, const char *protocol) {
+    return request_send(fd, request, protocol);
 }
 
 int http_wait(int fd, int timeout_ms) {
@@ -126,6 +135,24 @@ int http_receive(int fd, int timeout_ms, http_response *out) {
     while (r == 0 && out->body.size < length)
         r = block_receive(fd, timeout_ms, &out->body);
     return r == 0 && out->body.size > length ? -EPROTO : r;
+}
+
+int http_receive_upgrade(int fd) {
+    static const char switching[] = "HTTP/1.1 101 ", end[] = "\r\n\r\n";
+    char start[sizeof switching] = "";
+    if (recv(fd, start, strlen(switching), MSG_PEEK) < 0)
+        return last_error();
+    if (!text_equal(start, switching))
+        return 0;
+    // By the byte, since reading past the head would drop the descriptors that follow it.
+    for (size_t matched = 0, total = 0; end[matched]; total++) {
+        char byte;
+        ssize_t size = total < HEAD_MOST ? read(fd, &byte, 1) : 0;
+        if (size <= 0)
+            return size < 0 ? last_error() : -ECONNRESET;
+        matched = byte == end[matched] ? matched + 1 : 0;
+    }
+    return 1;
 }
 
 int http_argument_add(buffer *target, const char *name, const char *value) {

@@ -32,5 +32,9 @@ int http_connect(const char *socket_path, int timeout_ms, int *out);
 int http_send(int fd, const http_request *request);
 // Waits until the answer starts to arrive, or gives -ETIMEDOUT. A negative timeout is none.
 int http_wait(int fd, int timeout_ms);
+// Like http_send(), but asks to switch to another protocol.
+int http_send_upgrade(int fd, const http_request *request, const char *protocol);
+// 1 if the answer is a 101, whose head alone is then read. 0 if it is for http_receive().
+int http_receive_upgrade(int fd);
 // -ECONNRESET is an answer cut short, -EPROTO one that is not ours, and -EFBIG one past the cap.
 int http_receive(int fd, int timeout_ms, http_response *out);

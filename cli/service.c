@@ -8,6 +8,7 @@
 enum {
     PATIENCE_MS = 10000,
     UNLIMITED = -1,
+    FIRST_MESSAGE_MAX = 4096,
     STATUS_BAD_REQUEST = 400,
     STATUS_FORBIDDEN = 403,
     STATUS_NOT_FOUND = 404,
@@ -112,6 +113,24 @@ static int service_ask(const invocation *call, const http_request *request, int 
 
 int service_work(const invocation *call, const http_request *request, buffer *body, failure *why) {
     return service_ask(call, request, UNLIMITED, body, why);
+}
+
+int service_upgrade(const invocation *call, const http_request *request, const char *protocol,
+                    message *first, failure *why) {
+    auto_close int fd = -1;
+    int r = service_connect(call, &fd, why);
+    if (r < 0)
+        return r;
+    if ((r = http_send_upgrade(fd, request, protocol)) == 0) {
+        progress_show_until_answer(fd, call->where.socket);
+        r = http_receive_upgrade(fd);
+    }
+    auto_response http_response response = {0};
+    if (r > 0)
+        r = channel_receive(fd, FIRST_MESSAGE_MAX, first);
+    else if (r == 0 && (r = http_receive(fd, PATIENCE_MS, &response)) == 0)
+        return problem_explain(&response, why);
+    return r < 0 ? connection_explain(call->where.socket, r == -EPIPE ? -ECONNRESET : r, why) : 0;
 }
 
 static int object_ask(const invocation *call, const http_request *request, int timeout_ms,

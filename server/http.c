@@ -72,6 +72,7 @@ static void request_forget(client *self) {
     json_decref(self->request.query);
     json_decref(self->request.body);
     free(self->request.content);
+    message_clear(&self->request.handover);
     self->request = (request){self->server->service, .caller = self->uid};
     buffer_clear(&self->body);
     buffer_clear(&self->allowed);
@@ -112,6 +113,8 @@ static bool request_begin(client *self, const char *method, const char *path) {
                               &self->allowed);
     if (!self->route)
         return self->request.status != 0;
+    self->request.upgrade =
+        MHD_lookup_connection_value(self->connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_UPGRADE);
     MHD_get_connection_values_n(self->connection, MHD_GET_ARGUMENT_KIND, argument_add, self);
     if (!self->bad_query)
         return true;
@@ -130,8 +133,37 @@ static bool body_take(client *self, const char *bytes, size_t size) {
     return request_refuse(&self->request, 413, "the body is longer than %d bytes", BODY_MAX) == 0;
 }
 
+// The socket does not block. If it is full, its other end finds it closed.
+static void handover_send(void *context, struct MHD_Connection *connection, void *begun,
+                          const char *early, size_t early_size, MHD_socket socket,
+                          struct MHD_UpgradeResponseHandle *upgraded) {
+    (void)connection;
+    (void)begun;
+    (void)early;
+    (void)early_size;
+    message *handover = context;
+    (void)channel_send(socket, handover->code, handover->body.data, handover->body.size,
+                       handover->fds, handover->fd_count);
+    message_clear(handover);
+    MHD_upgrade_action(upgraded, MHD_UPGRADE_ACTION_CLOSE);
+}
+
+static enum MHD_Result upgrade_queue(client *self) {
+    request *asked = &self->request;
+    struct MHD_Response *response =
+        MHD_create_response_for_upgrade(handover_send, &asked->handover);
+    if (!response)
+        return MHD_NO;
+    bool queued = MHD_add_response_header(response, MHD_HTTP_HEADER_UPGRADE, asked->upgrade) &&
+                  MHD_queue_response(self->connection, asked->status, response);
+    MHD_destroy_response(response);
+    return queued ? MHD_YES : MHD_NO;
+}
+
 static enum MHD_Result answer_queue(client *self) {
     request *asked = &self->request;
+    if (asked->status == MHD_HTTP_SWITCHING_PROTOCOLS)
+        return upgrade_queue(self);
     struct MHD_Response *response =
         asked->content ? MHD_create_response_from_buffer(strlen(asked->content), asked->content,
                                                          MHD_RESPMEM_MUST_FREE)
@@ -222,10 +254,10 @@ int http_start(service *shared, int listener, http_server **out, failure *why) {
     const quota empty = {.lock = PTHREAD_MUTEX_INITIALIZER};
     *self = (http_server){shared, .connections = empty, .strangers = empty, .jobs = empty};
     self->daemon = MHD_start_daemon(
-        MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, request_continue,
-        self, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_CONNECTION, connection_changed,
-        self, MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTIONS_MAX, MHD_OPTION_CONNECTION_TIMEOUT,
-        (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+        MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME | MHD_ALLOW_UPGRADE, 0, NULL, NULL,
+        request_continue, self, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_CONNECTION,
+        connection_changed, self, MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTIONS_MAX,
+        MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     if (!self->daemon) {
         free(self);
         return failure_set(why, -EIO, "cannot start the HTTP server");

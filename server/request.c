@@ -50,6 +50,16 @@ int request_refuse(request *self, unsigned status, const char *format, ...) {
     return answer_set(self, status, "application/problem+json", json_dumps(problem, JSON_COMPACT));
 }
 
+int request_answer_channel(request *self, int32_t code, const void *body, size_t size, int fd) {
+    self->handover = (message){code, .fds = {fd}, .fd_count = 1};
+    int r = buffer_append(&self->handover.body, body, size);
+    if (r < 0)
+        message_clear(&self->handover);
+    else
+        self->status = MHD_HTTP_SWITCHING_PROTOCOLS;
+    return r;
+}
+
 int request_fail(request *self, int error, const failure *why) {
     const char *detail = why->text[0] ? why->text : strerror(-error);
     switch (error) {

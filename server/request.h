@@ -1,6 +1,7 @@
 #pragma once
 // What a route's handler is given, and how it answers.
 
+#include "engine/base/channel.h"
 #include "server/service.h"
 
 // Each may do all that those before it may.
@@ -15,12 +16,14 @@ role role_of(const policy *rules, uid_t uid);
 typedef struct {
     service *service;
     uid_t caller;
-    json_t *query; // an object of strings, or NULL if there are none
-    json_t *body;  // an object, or NULL
+    json_t *query;       // an object of strings, or NULL if there are none
+    json_t *body;        // an object, or NULL
+    const char *upgrade; // the protocol that its Upgrade header asks for, or NULL
 
     unsigned status; // 0 until it is answered
     const char *content_type;
     char *content;
+    message handover; // what follows a 101
 } request;
 
 // Gives 0 once it has answered. After a negative errno the answer is a problem document that says
@@ -32,6 +35,9 @@ int request_answer(request *self, const char *content_type, char *content);
 int request_answer_json(request *self, json_t *document);
 int request_refuse(request *self, unsigned status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+// Switches to the protocol that was asked for, sends one message of engine/base/channel.h, and
+// closes the connection. It takes `fd` over, also on failure.
+int request_answer_channel(request *self, int32_t code, const void *body, size_t size, int fd);
 // What to do with a handler's failure.
 int request_fail(request *self, int error, const failure *why);
 
