@@ -2,6 +2,7 @@ project(
   'isolation',
   'c',
   version: '0.1.0',
+  license: 'Apache-2.0',
   meson_version: '>=0.61.0',
   default_options: [
     'c_std=c11',
@@ -53,7 +54,15 @@ embed = generator(
 )
 
 subdir('attest')
+subdir('systemd')
 subdir('engine')
 subdir('server')
 subdir('cli')
+subdir('docs')
 subdir('tests')
+
+install_data(
+  'openapi/declaration.schema.json',
+  'openapi/openapi.json',
+  'openapi/report.schema.json',
+)

@@ -70,8 +70,10 @@ static bool check_signature(attest_verdict *verdict, const char *text, size_t si
     attest_envelope envelope;
     const char *fault = attest_envelope_parse(text, size, &envelope);
     bool authentic = false;
-    for (size_t i = 0; !fault && !authentic && i < expected->key_count; i++)
-        authentic = attest_envelope_check(&envelope, &expected->keys[i]) == 0;
+    for (size_t i = 0; !fault && !authentic && i < expected->key_count; i++) {
+        if ((authentic = attest_envelope_check(&envelope, &expected->keys[i]) == 0))
+            attest_public_key_id(&expected->keys[i], verdict->keyid);
+    }
     if (authentic)
         fault =
             attest_statement_parse(envelope.payload, envelope.payload_size, &verdict->predicate);

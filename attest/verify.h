@@ -48,8 +48,9 @@ const char *attest_reason_code(attest_reason reason);
 
 typedef struct {
     attest_reason reason;
-    char detail[512];  // for people
-    json_t *predicate; // set once the signature has held; the caller releases it
+    char detail[512];               // for people
+    char keyid[ATTEST_KEY_ID_SIZE]; // of the key that signed; empty unless the signature has held
+    json_t *predicate;              // set once the signature has held; the caller releases it
 } attest_verdict;
 
 attest_verdict attest_verify(const char *envelope, size_t size, const attest_expectation *expected);

@@ -2,10 +2,12 @@
 
 #include <ctype.h>
 
+#include "attest/rotation.h"
 #include "cli/report.h"
 #include "engine/base/cleanup.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
+#include "engine/install/names.h"
 
 enum {
     KEY_FILE_MOST = 65536
@@ -24,6 +26,9 @@ const cli_option option_covers = {
 const cli_option option_policy = {
     .name = "policy", .value = "DIGEST", .help = "the digest that the declaration must have"};
 const cli_option option_strict = {.name = "strict", .help = "fail on a warning too"};
+const cli_option option_rotations = {
+    .name = "rotations", .value = "FILE", .help = "trust each key's latest successor instead"};
+const cli_option option_pinned = {.name = "pinned", .help = "follow no rotation of the key"};
 
 static int key_read(const char *path, attest_public_key *out, failure *why) {
     auto_buffer buffer pem = {0};
@@ -72,6 +77,34 @@ static int covers_read(const invocation *call, expectation *self, failure *why) 
     return 0;
 }
 
+int expectation_follow(expectation *self, const buffer *chain, const char *origin, failure *why) {
+    json_auto_t *rotations = NULL;
+    int r = attest_chain_parse(chain->data, chain->size, &rotations);
+    for (size_t i = 0; r >= 0 && i < self->demands.key_count; i++) {
+        r = attest_chain_follow(rotations, &self->keys[i]);
+        self->rotated |= r > 0;
+    }
+    if (r == -EBADMSG)
+        return failure_set(why, r,
+                           "%s is no chain of rotations; use the host's " ROTATIONS_NAME
+                           ", or what 'isolation key show --json' prints there",
+                           origin);
+    return r < 0 ? r : 0;
+}
+
+static int rotations_read(const invocation *call, expectation *self, failure *why) {
+    const char *path = option_value(call, &option_rotations);
+    if (!path)
+        return 0;
+    if (option_given(call, &option_pinned))
+        return failure_set(why, -EINVAL, "give --rotations or --pinned, not both");
+    auto_buffer buffer chain = {0};
+    int r = file_read(path, ATTEST_CHAIN_SIZE_LIMIT, &chain);
+    if (r < 0)
+        return failure_set(why, r, "cannot read %s: %s", path, strerror(-r));
+    return expectation_follow(self, &chain, path, why);
+}
+
 int expectation_read(const invocation *call, expectation *self, failure *why) {
     const char *kind = option_value(call, &option_kind);
     self->demands = (attest_expectation){
@@ -86,7 +119,9 @@ int expectation_read(const invocation *call, expectation *self, failure *why) {
         r = option_seconds(call, &option_max_age, &self->demands.max_age, why);
     if (r == 0)
         r = covers_read(call, self, why);
-    return r < 0 ? r : keys_read(call, self, why);
+    if (r == 0)
+        r = keys_read(call, self, why);
+    return r < 0 ? r : rotations_read(call, self, why);
 }
 
 void expectation_clear(expectation *self) {

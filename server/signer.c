@@ -5,60 +5,32 @@
 
 #include "attest/statement.h"
 #include "engine/base/cleanup.h"
-#include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "engine/platform/boot.h"
+#include "server/keyring.h"
 #include "server/sequence.h"
 
 struct signer {
-    attest_key *key;
     char boot_id[BOOT_ID_SIZE];
-    pthread_mutex_t sequence_lock;
+    pthread_mutex_t sequence_lock; // over the keys too
+    keyring keys;
     sequence sequence;
     pthread_mutex_t latest_lock; // apart, so that /status never waits for the disk
     json_t *latest;
+    attest_public_key public_key;
     atomic_size_t count;
 };
 
-// Verifiers hold the public key, so a private key that is missing or differs is never replaced.
-static int key_open(signer *self, const char *private_path, const char *public_path, failure *why) {
-    auto_buffer buffer stored = {0};
-    int published = file_read(public_path, 4096, &stored);
-    if (published < 0 && published != -ENOENT)
-        return failure_set(why, published, "cannot read %s: %s", public_path, strerror(-published));
-    int r = attest_key_load(private_path, &self->key);
-    if (r == -ENOENT && published == -ENOENT)
-        r = attest_key_create(private_path, &self->key);
-    if (r == -ENOENT || r == -EBADMSG)
-        return failure_set(
-            why, r, "the host key %s is %s. Restore it, or delete it and %s to get a new one",
-            private_path, r == -ENOENT ? "missing" : "damaged", public_path);
-    if (r < 0)
-        return failure_set(why, r, "cannot open the host key %s: %s", private_path, strerror(-r));
-
-    attest_public_key found;
-    if (published == 0 && (attest_public_key_parse(stored.data, stored.size, &found) < 0 ||
-                           memcmp(&found, attest_key_public(self->key), sizeof found) != 0))
-        return failure_set(why, -EBADMSG,
-                           "%s does not belong to the host key; delete it to have it written again",
-                           public_path);
-    char pem[ATTEST_PUBLIC_PEM_SIZE];
-    attest_public_key_pem(attest_key_public(self->key), pem);
-    r = published == 0 ? 0 : file_replace(public_path, pem, strlen(pem), 0644);
-    return r < 0 ? failure_set(why, r, "cannot write %s: %s", public_path, strerror(-r)) : 0;
-}
-
 static int parts_open(signer *self, const locations *where, failure *why) {
-    auto_free char *beside = path_parent(where->config);
-    auto_free char *public_path = beside ? path_join(beside, PUBLIC_KEY_NAME) : NULL;
-    auto_free char *private_path = path_join(where->state, PRIVATE_KEY_NAME);
-    if (!public_path || !private_path || !(self->latest = json_object()))
+    if (!(self->latest = json_object()))
         return failure_set(why, -ENOMEM, "out of memory");
     int r = boot_id_read(self->boot_id);
     if (r < 0)
         return failure_set(why, r, "cannot read the boot id: %s", strerror(-r));
-    r = key_open(self, private_path, public_path, why);
-    return r < 0 ? r : sequence_open(where->state, &self->sequence, why);
+    if ((r = keyring_open(&self->keys, where, why)) < 0)
+        return r;
+    self->public_key = *attest_key_public(self->keys.key);
+    return sequence_open(where->state, &self->sequence, why);
 }
 
 int signer_open(const locations *where, signer **out, failure *why) {
@@ -78,14 +50,31 @@ int signer_open(const locations *where, signer **out, failure *why) {
 void signer_close(signer *self) {
     if (!self)
         return;
-    attest_key_free(self->key);
+    keyring_close(&self->keys);
     sequence_close(&self->sequence);
     json_decref(self->latest);
     free(self);
 }
 
 attest_public_key signer_public_key(signer *self) {
-    return *attest_key_public(self->key);
+    pthread_mutex_lock(&self->latest_lock);
+    attest_public_key key = self->public_key;
+    pthread_mutex_unlock(&self->latest_lock);
+    return key;
+}
+
+int signer_rotate(signer *self, attest_public_key *now, failure *why) {
+    pthread_mutex_lock(&self->sequence_lock);
+    int r = keyring_rotate(&self->keys, why);
+    pthread_mutex_lock(&self->latest_lock);
+    *now = self->public_key = *attest_key_public(self->keys.key);
+    pthread_mutex_unlock(&self->latest_lock);
+    pthread_mutex_unlock(&self->sequence_lock);
+    return r;
+}
+
+int signer_rotations(signer *self, json_t **out, failure *why) {
+    return keyring_rotations(&self->keys, out, why);
 }
 
 static json_t *paths_json(const strings *paths) {
@@ -158,7 +147,7 @@ static int report_seal(signer *self, const report *made, char **envelope, failur
         "[o]", attest_subject_new(text_json(made->policy->path), made->policy->file_digest));
     if (!predicate || !subjects ||
         (made->subjects && json_array_extend(subjects, made->subjects) < 0) ||
-        !(sealed = attest_statement_sign(self->key, subjects, predicate)) ||
+        !(sealed = attest_statement_sign(self->keys.key, subjects, predicate)) ||
         latest_keep(self, made->kind, predicate) < 0)
         return failure_set(why, -ENOMEM, "out of memory");
     *envelope = pointer_take(&sealed);

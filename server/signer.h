@@ -12,6 +12,10 @@ typedef struct signer signer;
 int signer_open(const locations *where, signer **out, failure *why);
 void signer_close(signer *self);
 attest_public_key signer_public_key(signer *self);
+// Replaces the host key by one that the old key signs.
+int signer_rotate(signer *self, attest_public_key *now, failure *why);
+// The array of those signed rotations, oldest first.
+int signer_rotations(signer *self, json_t **out, failure *why);
 
 typedef struct {
     const char *kind;

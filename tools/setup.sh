@@ -5,12 +5,18 @@
 # `test` also needs jj, cosign and a newer git, which go into .tools unless PATH has the first two.
 source "$(dirname "$0")/lib/common.sh"
 
+# One name a line, with those that installed packages provide.
+installed_packages() {
+    dpkg-query --show --showformat '${db:Status-Status} ${Package},${Provides}\n' |
+        sed -n 's/^installed //p' | sed 's/([^)]*)//g; s/ //g' | tr , '\n'
+}
+
 missing_packages() {
     local installed line choice
-    installed=$(dpkg-query --show --showformat '${db:Status-Status}=${Package}\n')
+    installed=$(installed_packages)
     sed 's/#.*//; /^\s*$/d' "$@" | sort -u | while read -r line; do
         for choice in ${line//|/ }; do
-            [[ $'\n'$installed$'\n' != *$'\n'"installed=$choice"$'\n'* ]] || continue 2
+            [[ $'\n'$installed$'\n' != *$'\n'"$choice"$'\n'* ]] || continue 2
         done
         echo "$line"
     done

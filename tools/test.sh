@@ -7,11 +7,22 @@
 source "$(dirname "$0")/lib/common.sh"
 
 need_root test
-bash tools/setup.sh build test
-build_for_tests
+bash tools/setup.sh build test npm package system
 
 results=$(mktemp -d /tmp/isolation-results.XXXXXX)
-trap 'rm -rf "$results"' EXIT
+trap 'wait; rm -rf "$results"' EXIT
+
+# Unless the arguments name only other files, some tests install the package in a clean system.
+if [[ $* != *.py* || $* =~ test_(package|systemd) ]]; then
+    bash tools/lib/system.sh base &
+    base=$!
+    build_for_tests
+    package=$(bash tools/package.sh | tail -n 1)
+    wait "$base"
+    bash tools/lib/system.sh dependencies "$package"
+else
+    build_for_tests
+fi
 export PYTHONDONTWRITEBYTECODE=1 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
 status=0
 

@@ -64,7 +64,7 @@ static bool place_add(buffer *options, const char *name, const char *path, const
 }
 
 static void suggestion_print(const char *purpose, const char *words, const buffer *options) {
-    printf("  %-22s", purpose);
+    printf("  %-23s", purpose);
     output_toned(TONE_STRONG, "%s", words);
     output_bytes(options->data ? options->data : "");
     putchar('\n');
@@ -78,9 +78,10 @@ static int next_print(const locations *where) {
         !place_add(&client, "socket", where->socket, DEFAULT_SOCKET))
         return -ENOMEM;
     puts("\nNothing is applied yet. Next:");
+    suggestion_print("set up the whole host", "sudo isolation bootstrap", &service);
+    puts("Or, to look first:");
     suggestion_print("start the service", "sudo isolationd", &service);
     suggestion_print("see what would change", "isolation plan", &client);
-    suggestion_print("apply and prove it", "isolation boundary", &client);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/fields.h"
 #include "cli/http.h"
 #include "cli/report.h"
+#include "cli/service.h"
 #include "engine/base/cleanup.h"
 #include "engine/base/file.h"
 #include "engine/base/text.h"
@@ -66,11 +67,12 @@ static char *detail_word(const attest_verdict *verdict, const attest_expectation
                        field_age(verdict->predicate, "issued_at", demands->now).text);
 }
 
-static int outcome_print_json(const attest_verdict *verdict, const char *detail) {
+static int outcome_print_json(const attest_verdict *verdict, const char *detail, bool rotated) {
     json_auto_t *words = text_json(detail);
-    json_auto_t *document = json_pack("{sb ss sO sO?}", "ok", verdict->reason == ATTEST_OK,
+    json_auto_t *document = json_pack("{sb ss sO ss? sb sO?}", "ok", verdict->reason == ATTEST_OK,
                                       "reason", attest_reason_code(verdict->reason), "detail",
-                                      words, "predicate", verdict->predicate);
+                                      words, "keyid", verdict->keyid[0] ? verdict->keyid : NULL,
+                                      "rotated", rotated, "predicate", verdict->predicate);
     if (!document)
         return -ENOMEM;
     output_json(document);
@@ -87,8 +89,10 @@ static void origin_print(const json_t *predicate) {
     putchar('\n');
 }
 
-static int outcome_print(const invocation *call, const attest_verdict *verdict,
-                         const char *detail) {
+static int outcome_print(const invocation *call, const attest_verdict *verdict, const char *detail,
+                         bool rotated) {
+    if (rotated && verdict->keyid[0])
+        printf("The key was rotated, and %s signed this.\n", verdict->keyid);
     // Nothing is shown of a report that is not to be believed, or that is about something else:
     // its PASSED would mislead.
     if (verdict->reason == ATTEST_OK || verdict->reason == ATTEST_FAILED ||
@@ -108,13 +112,28 @@ static int outcome_print(const invocation *call, const attest_verdict *verdict,
     return 0;
 }
 
-static int envelope_judge(const invocation *call, const buffer *envelope,
-                          const attest_expectation *demands) {
+// A service whose key we do not know may have rotated it. One that cannot show so stays refused.
+static bool rotations_fetch(const invocation *call, expectation *expected) {
+    if (call->operands.count > 0 || option_given(call, &option_pinned) ||
+        option_given(call, &option_rotations))
+        return false;
+    auto_buffer buffer chain = {0};
+    failure why;
+    return service_work(call, &(http_request){.method = "GET", .target = "/key"}, &chain, &why) ==
+               0 &&
+           expectation_follow(expected, &chain, call->where.socket, &why) == 0;
+}
+
+static int envelope_judge(const invocation *call, const buffer *envelope, expectation *expected) {
+    const attest_expectation *demands = &expected->demands;
     attest_verdict verdict = attest_verify(envelope->data, envelope->size, demands);
+    if (verdict.reason == ATTEST_BAD_SIGNATURE && rotations_fetch(call, expected))
+        verdict = attest_verify(envelope->data, envelope->size, demands);
     auto_free char *detail = detail_word(&verdict, demands);
-    int r = !detail                            ? -ENOMEM
-            : option_given(call, &option_json) ? outcome_print_json(&verdict, detail)
-                                               : outcome_print(call, &verdict, detail);
+    int r = !detail ? -ENOMEM
+            : option_given(call, &option_json)
+                ? outcome_print_json(&verdict, detail, expected->rotated)
+                : outcome_print(call, &verdict, detail, expected->rotated);
     json_decref(verdict.predicate);
     return r < 0 ? r : reason_status(verdict.reason);
 }
@@ -124,27 +143,29 @@ static int verify_run(const invocation *call, failure *why) {
     int r = expectation_read(call, &expected, why);
     if (r < 0)
         return r;
-    attest_expectation demands = expected.demands;
+    attest_expectation *demands = &expected.demands;
     const char *file = call->operands.count > 0 ? call->operands.items[0] : NULL;
     char fresh[ATTEST_NONCE_SIZE];
-    if (!file && !demands.nonce) {
+    if (!file && !demands->nonce) {
         attest_nonce_new(fresh);
-        demands.nonce = fresh;
+        demands->nonce = fresh;
     }
     auto_buffer buffer envelope = {0};
-    r = file ? envelope_read(file, &envelope, why) : envelope_fetch(call, &demands, &envelope, why);
-    demands.now = time(NULL);
-    return r < 0 ? r : envelope_judge(call, &envelope, &demands);
+    r = file ? envelope_read(file, &envelope, why) : envelope_fetch(call, demands, &envelope, why);
+    demands->now = time(NULL);
+    return r < 0 ? r : envelope_judge(call, &envelope, &expected);
 }
 
 const cli_command verify_command = {
     .name = "verify",
     .summary = "check a signed report against a public key",
-    .description = "Fetches a report with a fresh nonce, or reads FILE (- is standard input), and\n"
-                   "checks its signature, kind, nonce, age and result. --key is required. Without\n"
-                   "--nonce or --max-age, a FILE of any age is accepted.\n\n"
-                   "Exits 3 if the report is not to be believed, and 1 if it is authentic but\n"
-                   "failed or does not show what was asked.",
+    .description =
+        "Fetches a report with a fresh nonce, or reads FILE (- is standard input), and\n"
+        "checks its signature, kind, nonce, age and result. --key is required. Without\n"
+        "--nonce or --max-age, a FILE of any age is accepted. A fetch follows the host's\n"
+        "rotations of the key; for a FILE, give them with --rotations.\n\n"
+        "Exits 3 if the report is not to be believed, and 1 if it is authentic but\n"
+        "failed or does not show what was asked.",
     .options = OPTIONS(EXPECTATION_OPTIONS, &option_json, &option_all),
     .operands = "[FILE]",
     .operands_most = 1,

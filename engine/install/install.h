@@ -4,3 +4,8 @@
 
 // The `guard-install` step: the service under the system's own manager.
 void guard_install_take(const pass_request *request);
+
+// What `uninstall` does to the host once the service has stopped: it reverts, and with `purge` also
+// closes the lanes and deletes the account, the key and the state. It stops at the first failing
+// row. The caller holds the state's lock.
+int install_remove(const locations *where, bool purge, rows *out, failure *why);
