@@ -13,10 +13,12 @@ bool wanted_for_host(const policy *rules) {
 }
 
 // A rule's path is a gitignore pattern, and absolute if it starts with two slashes.
+// The settings schema allows no closing parenthesis in it, so a wildcard stands for either kind.
 static int rules_add(json_t *deny, const char *path, const char *below) {
     auto_buffer buffer pattern = {0};
     for (const char *at = path; *at; at++) {
-        if (buffer_printf(&pattern, "%s%c", strchr("*?[]\\", *at) ? "\\" : "", *at) < 0)
+        if (buffer_printf(&pattern, "%s%c", strchr("*?[]\\", *at) ? "\\" : "",
+                          strchr("()", *at) ? '?' : *at) < 0)
             return -ENOMEM;
     }
     static const char *const tools[] = {"Read", "Edit"};

@@ -1,0 +1,4 @@
+suites += [
+  ['run-mount-table', [files('mount_table.c'), mount_table_source], [base]],
+  ['claude-settings', [files('settings.c'), claude_settings_source], [base]],
+]
