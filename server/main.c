@@ -206,6 +206,16 @@ static int service_run(service *self, failure *why) {
     return r;
 }
 
+// Unless there is no state, or it is another service's.
+static int service_run_or_shut(service *self, failure *why) {
+    auto_close int lock = -1;
+    int r = service_run(self, why);
+    if (r < 0 && geteuid() == 0 && access(self->where.state, F_OK) == 0 &&
+        state_lock(self->where.state, &lock, &(failure){0}) == 0)
+        install_shut_stores(&self->where);
+    return r;
+}
+
 static int check_run(const locations *where, failure *why) {
     auto_policy policy *checked = NULL;
     return policy_load(where->config, &checked, why);
@@ -233,7 +243,7 @@ int main(int argc, char **argv) {
     failure why = {0};
     int r = asked.check    ? check_run(&self.where, &why)
             : asked.remove ? removal_run(&self.where, asked.purge, &why)
-                           : service_run(&self, &why);
+                           : service_run_or_shut(&self, &why);
     if (r == 0)
         return 0;
     log_line("isolationd: %s", why.text[0] ? why.text : strerror(-r));

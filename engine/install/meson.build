@@ -10,7 +10,13 @@ manager_library = static_library(
 manager = declare_dependency(link_with: manager_library, dependencies: declaration)
 
 engine_dependencies += manager
-engine_sources += files('../platform' / platform / 'retirement.c', 'purge.c', 'remove.c', 'step.c')
+engine_sources += files(
+  '../platform' / platform / 'retirement.c',
+  'purge.c',
+  'remove.c',
+  'shut.c',
+  'step.c',
+)
 cli_dependencies += manager
 cli_sources += files('../../cli/commands/install.c', '../../cli/commands/install_service.c')
 server_sources += files(

@@ -66,14 +66,17 @@ void purge_accounts(const char *config, rows *out) {
 
 // A directory that --state names may hold other things too.
 static bool entry_is_ours(const char *state, const char *name) {
-    static const char *const beginnings[] = {PRIVATE_KEY_NAME, "intrusions.json", "journal.db",
-                                             "lanes.json",     "log.db",          "sequence.json",
-                                             SERVICE_LOG_NAME};
+    static const char *const beginnings[] = {
+        PRIVATE_KEY_NAME,      SERVICE_LOG_NAME, "agent-claude.json", "gate.lock",
+        "intrusions.json",     "journal.db",     "lanes.json",        "log.db",
+        "managed-claude.json", "sequence.json",  "shared.json",
+    };
     for (size_t i = 0; i < COUNT_OF(beginnings); i++) {
         if (text_after(name, beginnings[i]))
             return true;
     }
-    return text_equal(state, DEFAULT_STATE) && !TEXT_IS_ONE_OF(name, ".", "..");
+    return text_equal(name, "runs") ||
+           (text_equal(state, DEFAULT_STATE) && !TEXT_IS_ONE_OF(name, ".", ".."));
 }
 
 static int entry_delete(const char *state, const char *name) {

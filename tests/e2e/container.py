@@ -72,6 +72,9 @@ class Container:
         self._rise_again()
 
     def cut_power(self):
+        """Frozen first, so that no process sees another end."""
+        (self.group / "cgroup.freeze").write_text("1")
+        wait_until(lambda: "frozen 1" in (self.group / "cgroup.events").read_text(), "the freeze")
         (self.group / "cgroup.kill").write_text("1")
         self._rise_again()
 

@@ -110,6 +110,7 @@ def test_purge_keeps_an_adopted_account_and_other_files_beside_the_state(host, a
     notes = host.root.write(state / "notes.txt")
     host.root.cli("init", "--owner", "alice", "--state", state, host.dev)
     host.root.cli("bootstrap", "--state", state)
+    host.owner.cli("run", "--report", host.home / "run.json", "--", "true")
     assert "did not make it" in host.root.cli("uninstall", "--purge", "--state", state).stdout
     assert list(state.iterdir()) == [notes] and Path(pwd.getpwnam("agent").pw_dir).exists()
 

@@ -34,7 +34,7 @@ def survives_a_kill_and_a_hang(machine):
     machine.sh(f"kill -9 {pid}")
     wait_for_restart(machine, pid)
 
-    machine.sh(f"mkdir /run/systemd/system/{SERVICE}.d; systemctl daemon-reload;"
+    machine.sh(f"mkdir /run/systemd/system/{SERVICE}.d;"
                f"printf '[Service]\\nWatchdogSec=2\\n' >/run/systemd/system/{SERVICE}.d/quick.conf;"
                f"systemctl daemon-reload; systemctl restart {SERVICE}")
     pid, fed = machine.unit(SERVICE, "MainPID"), set()
@@ -120,6 +120,65 @@ def test_from_the_package_to_a_guarded_host_and_back(machine):
     assert machine.acls() == ""
     assert machine.sh("find /etc/systemd /run/isolation -mindepth 1 -name 'isolation*'") == ""
     assert machine.sh("systemctl list-units --all --plain --no-legend 'isolation*'") == ""
+
+
+def test_a_shared_store_and_a_run_through_a_kill_and_a_power_cut(machine):
+    app, heads = "/home/alice/dev/app", "/home/alice/dev/app/.jj/repo/op_heads/heads"
+
+    def is_open():
+        return machine.run(f"test -w {heads}", "agent", None).returncode == 0
+
+    def agent_commits(name):
+        machine.alice(f"cd {app}; isolation run --workspace fix -- "
+                      f"sh -ec 'echo {name} >{name}; jj commit -m {name}'")
+        assert name in machine.alice(f"cd {app}; jj log --ignore-working-copy -r 'all()'")
+
+    machine.install("/srv/isolation.deb")
+    machine.add_alice()
+    machine.alice(f"""jj config set --user user.name Alice; jj config set --user user.email a@b.test
+                      jj git init --colocate {app}
+                      sudo isolation init ~/dev && sudo isolation bootstrap
+                      isolation workspace open {app} --name fix --shared""")
+    assert "nosymfollow" in machine.sh(f"findmnt --task 1 --output OPTIONS --target {heads}")
+    agent_commits("first")
+    # What ordinary tools need, and hardening would take away.
+    machine.alice(f"cd {app}; isolation run -- sh -ec 'setarch --addr-no-randomize true; "
+                  "unshare --user --map-root-user --mount true; hostname -I; "
+                  "test $(cat /proc/self/oom_score_adj) = 0'")
+
+    machine.alice(f"""mkdir {app}/hidden; echo text >{app}/hidden/file; isolation guard wait; cd {app}
+        isolation run --hide hidden -- sh -c 'echo started; until test -e /tmp/go; do sleep 0.05;
+            done; ls hidden; echo done' >~/out 2>&1 &""")
+    wait_until(lambda: machine.alice("cat out", None) == "started", "the command")
+    pid = machine.unit(SERVICE, "MainPID")
+    machine.sh(f"kill -9 {pid}")
+    wait_for_restart(machine, pid)
+    machine.sh(f"systemctl restart {SERVICE}; touch /tmp/go")
+    wait_until(lambda: machine.alice("cat out") == "started\ndone", "its end")
+    agent_commits("second")
+    machine.sh(f"systemctl stop {SERVICE}")
+    assert not is_open()
+    machine.sh(f"systemctl start {SERVICE}")
+    assert is_open()
+
+    machine.sh("mv /etc/isolation/host.json /root")
+    machine.cut_power()
+    assert not is_open()
+    machine.sh("mv /root/host.json /etc/isolation")
+    wait_for_restart(machine, "0")
+    machine.reboot()
+    ready, logins = (int(machine.unit(name, "ActiveEnterTimestampMonotonic"))
+                     for name in (SERVICE, "systemd-user-sessions.service"))
+    assert 0 < ready < logins
+    agent_commits("third")
+    assert machine.report("isolation witness").passed
+
+    assert "not accepted" in machine.run("isolation uninstall --purge", code=2).stderr
+    machine.alice(f"isolation workspace accept {app} --name fix; sudo isolation uninstall --purge")
+    assert machine.acls() == "" and app not in machine.sh("findmnt --task 1 --list")
+    assert machine.sh("find /home /var/lib -nouser -o -nogroup -o -path '/var/lib/isolation*'") == ""
+    assert machine.sh("find /etc -path '/etc/claude-code*'") == ""
+    machine.alice(f"cd {app}; git fsck --no-dangling; jj commit -m Mine")
 
 
 def test_any_prefix_and_locations_and_a_service_started_by_hand(machine):
