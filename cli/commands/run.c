@@ -12,8 +12,6 @@
 #include "engine/base/log.h"
 #include "engine/base/text.h"
 
-extern char **environ;
-
 enum {
     RESTART_SECONDS = 30
 };

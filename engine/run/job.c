@@ -11,8 +11,6 @@
 #include "engine/platform/session.h"
 #include "engine/run/keeper.h"
 
-extern char **environ;
-
 typedef enum {
     STAGE_PREPARE,
     STAGE_ENTER,

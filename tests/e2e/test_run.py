@@ -56,7 +56,8 @@ def test_the_environment_is_clean_and_toolchains_work_through_share(host, app):
                                    "set": {"TOOLS": "~/.nvm", "PLAIN": "a ~/b"}})
     host.apply()
     assert run(host, "tool").stdout == f"node {node.parent}/tool\n"
-    shown = run(host, "env", "-0", env={"KEY": "a\udcff\\x41\n", "SSH_AUTH_SOCK": "/s", "TERM": "t"})
+    shown = run(host, "env", "-0",
+                env={"KEY": "a\udcff\\x41\n", "SSH_AUTH_SOCK": "/s", "TERM": "t"})
     seen = dict(entry.split("=", 1) for entry in shown.stdout.split("\0")[:-1])
     assert {name: value for name, value in seen.items() if not name.startswith("GIT_CONFIG")} == {
         "HOME": "/home/agent", "USER": "agent", "LOGNAME": "agent", "SHELL": "/bin/bash",
