@@ -3,6 +3,7 @@
 #
 # A purpose is a list of Debian packages in tools/packages, one a line; "a | b" is either.
 # `test` also needs jj, cosign and a newer git, which go into .tools unless PATH has the first two.
+# `watch` also needs Prometheus and an sshd, which go into .tools.
 source "$(dirname "$0")/lib/common.sh"
 
 # One name a line, with those that installed packages provide.
@@ -22,17 +23,24 @@ missing_packages() {
     done
 }
 
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# One broken source need not stop us: the next command fails if it matters.
+apt_update() {
+    as_root apt-get -qq update || true
+}
+
 install_packages() {
-    local missing root=()
+    local missing
     command -v dpkg-query >/dev/null ||
         die "setup knows Debian and Ubuntu; elsewhere install the equivalents of: $*"
     mapfile -t missing < <(missing_packages "$@")
     ((${#missing[@]})) || return 0
     echo "Installing ${missing[*]}"
-    ((EUID == 0)) || root=(sudo)
-    # One broken source need not stop us: the next command fails if it matters.
-    "${root[@]}" apt-get -qq update || true
-    "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
+    apt_update
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
         --no-install-recommends satisfy "${missing[@]}" >/dev/null
 }
 
@@ -47,6 +55,20 @@ install_from_conda() {
         --prefix "$TOOLS/$1" --override-channels --channel conda-forge "$2"
 }
 
+# unpack_from_apt PACKAGE: for one that would start a server if it were installed.
+unpack_from_apt() (
+    echo "Unpacking $1 into .tools/$1"
+    scratch=$(as_builder mktemp -d)
+    trap 'rm -rf "$scratch"' EXIT
+    cd "$scratch"
+    fetch=(as_builder apt-get -qq -o APT::Sandbox::User=root download "$1")
+    "${fetch[@]}" 2>/dev/null || { apt_update && "${fetch[@]}"; }
+    as_builder dpkg-deb --extract ./*.deb unpacked
+    as_builder mkdir -p "$TOOLS"
+    as_builder rm -rf "$TOOLS/$1"
+    as_builder mv unpacked "$TOOLS/$1"
+)
+
 lists=()
 for purpose in "$@"; do
     [[ -f tools/packages/$purpose.txt ]] || die "no such list: tools/packages/$purpose.txt"
@@ -60,4 +82,10 @@ if [[ " ${lists[*]} " == *" tools/packages/test.txt "* ]]; then
     tool_path cosign >/dev/null || install_from_conda cosign cosign "cosign 3 on PATH"
     [[ -x $TOOLS/git/bin/git ]] ||
         install_from_conda git git "a recent git installed with the prefix $TOOLS/git"
+fi
+
+if [[ " ${lists[*]} " == *" tools/packages/watch.txt "* ]]; then
+    [[ -x $TOOLS/prometheus/usr/bin/promtool ]] || unpack_from_apt prometheus
+    [[ -x $TOOLS/openssh/bin/sshd ]] ||
+        install_from_conda openssh openssh "OpenSSH installed with the prefix $TOOLS/openssh"
 fi

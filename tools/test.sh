@@ -7,7 +7,7 @@
 source "$(dirname "$0")/lib/common.sh"
 
 need_root test
-bash tools/setup.sh build test npm package system
+bash tools/setup.sh build test npm package system watch
 
 results=$(mktemp -d /tmp/isolation-results.XXXXXX)
 trap 'wait; rm -rf "$results"' EXIT
@@ -17,9 +17,9 @@ if [[ $* != *.py* || $* =~ test_(package|systemd) ]]; then
     bash tools/lib/system.sh base &
     base=$!
     build_for_tests
-    package=$(bash tools/package.sh | tail -n 1)
+    bash tools/package.sh
     wait "$base"
-    bash tools/lib/system.sh dependencies "$package"
+    bash tools/lib/system.sh dependencies build-package/isolation_*.deb
 else
     build_for_tests
 fi

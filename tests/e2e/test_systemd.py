@@ -146,7 +146,7 @@ def test_a_shared_store_and_a_run_through_a_kill_and_a_power_cut(machine):
                   "unshare --user --map-root-user --mount true; hostname -I; "
                   "test $(cat /proc/self/oom_score_adj) = 0'")
 
-    machine.alice(f"""mkdir {app}/hidden; echo text >{app}/hidden/file; isolation guard wait; cd {app}
+    machine.alice(f"""cd {app}; mkdir hidden; echo text >hidden/file; isolation guard wait
         isolation run --hide hidden -- sh -c 'echo started; until test -e /tmp/go; do sleep 0.05;
             done; ls hidden; echo done' >~/out 2>&1 &""")
     wait_until(lambda: machine.alice("cat out", None) == "started", "the command")
@@ -176,8 +176,8 @@ def test_a_shared_store_and_a_run_through_a_kill_and_a_power_cut(machine):
     assert "not accepted" in machine.run("isolation uninstall --purge", code=2).stderr
     machine.alice(f"isolation workspace accept {app} --name fix; sudo isolation uninstall --purge")
     assert machine.acls() == "" and app not in machine.sh("findmnt --task 1 --list")
-    assert machine.sh("find /home /var/lib -nouser -o -nogroup -o -path '/var/lib/isolation*'") == ""
-    assert machine.sh("find /etc -path '/etc/claude-code*'") == ""
+    assert machine.sh("find /home /var/lib -nouser -o -nogroup -o -name 'isolation-*'") == ""
+    machine.sh("test ! -e /etc/claude-code -a ! -e /var/lib/isolation")
     machine.alice(f"cd {app}; git fsck --no-dangling; jj commit -m Mine")
 
 
