@@ -200,6 +200,12 @@ typedef struct {
 static int column_read(sqlite3_stmt *row, int column, permissions *out) {
     const void *bytes = sqlite3_column_blob(row, column);
     size_t size = (size_t)sqlite3_column_bytes(row, column);
+    // SQLite gives NULL for no bytes, which on macOS is a file without an ACL.
+    bool empty = !bytes && sqlite3_errcode(sqlite3_db_handle(row)) != SQLITE_NOMEM;
+    if (empty && !PERMISSIONS_HEED_MODE) {
+        out->count = 0;
+        return 0;
+    }
     if (!bytes || size > sizeof out->entries || size % sizeof *out->entries != 0)
         return -EBADMSG;
     out->count = size / sizeof *out->entries;

@@ -1,5 +1,28 @@
+# What the system's own code needs besides a file for each header in platform/.
+if platform == 'darwin'
+  base_extras = files(
+    'platform/darwin/name.c',
+    'platform/darwin/pin.c',
+    'platform/darwin/processes.c',
+    'platform/darwin/tool.c',
+  )
+  engine_extras = files(
+    'platform/darwin/acl_words.c',
+    'platform/darwin/fsevents.c',
+    'platform/darwin/principal.c',
+  )
+  base_dependencies = [jansson, threads, dependency('libutf8proc')]
+  acl = []
+else
+  base_extras = []
+  engine_extras = []
+  base_dependencies = [jansson, threads]
+  acl = dependency('libacl')
+endif
+
 base_library = static_library(
   'base',
+  base_extras,
   'base/account.c',
   'base/channel.c',
   'base/command.c',
@@ -12,26 +35,26 @@ base_library = static_library(
   'base/thread.c',
   'platform' / platform / 'fs.c',
   'platform' / platform / 'peer.c',
+  'platform' / platform / 'posix.c',
   'platform' / platform / 'process.c',
   'rows.c',
   'walk.c',
   include_directories: top,
-  dependencies: [jansson, threads],
+  dependencies: base_dependencies,
 )
 base = declare_dependency(
   link_with: base_library,
   include_directories: top,
-  dependencies: [jansson, threads],
+  dependencies: base_dependencies,
 )
 
 subdir('declaration')
 subdir('host')
 
-acl = dependency('libacl')
 sqlite = dependency('sqlite3')
 cc.has_header('uthash.h', required: true)
 
-engine_sources = []
+engine_sources = engine_extras
 engine_dependencies = [host, acl, sodium, sqlite]
 cli_sources = []
 cli_dependencies = []

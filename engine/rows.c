@@ -8,6 +8,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/list.h"
 #include "engine/base/text.h"
+#include "engine/platform/traits.h"
 
 struct rows {
     bool all;
@@ -147,7 +148,8 @@ void rows_addf(rows *self, step_id step, row_status status, const char *target, 
 }
 
 void rows_add_error(rows *self, step_id step, const char *target, const char *action, int error) {
-    rows_addf(self, step, ROW_ERROR, target, "remove the cause, then run this again",
+    rows_addf(self, step, ROW_ERROR, target,
+              error == -EPERM ? REMEDY_FOR_EPERM : "remove the cause, then run this again",
               "cannot %s: %s", action, strerror(-error));
 }
 

@@ -10,7 +10,13 @@ cli_sources += files(
 cli_sources += embed.process('layout.html', 'style.css', 'view.js', 'chart.js', 'poll.js')
 
 if platform == 'darwin'
-  dashboard_names = ['-DBROWSER_OPENER="open"', '-DMICROHTTPD_LIBRARY="libmicrohttpd.12.dylib"']
+  # dyld does not search Homebrew's directories.
+  dashboard_names = [
+    '-DBROWSER_OPENER="open"',
+    '-DMICROHTTPD_LIBRARY="@0@/libmicrohttpd.12.dylib"'.format(
+      dependency('libmicrohttpd').get_variable(pkgconfig: 'libdir'),
+    ),
+  ]
 else
   dashboard_names = ['-DBROWSER_OPENER="xdg-open"', '-DMICROHTTPD_LIBRARY="libmicrohttpd.so.12"']
 endif

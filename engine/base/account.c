@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "engine/base/cleanup.h"
+#include "engine/platform/posix.h"
 
 enum {
     USER_RECORD_MAX = 16 * 1024,
@@ -18,7 +19,7 @@ static int groups_load(account *self) {
         self->groups = calloc((size_t)room, sizeof *self->groups);
         if (!self->groups)
             return -ENOMEM;
-        if (getgrouplist(self->name, self->gid, self->groups, &count) >= 0) {
+        if (posix_groups_list(self->name, self->gid, self->groups, &count) >= 0) {
             self->group_count = (size_t)count;
             return 0;
         }

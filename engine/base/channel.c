@@ -5,6 +5,7 @@
 #include <sys/time.h>
 
 #include "engine/base/cleanup.h"
+#include "engine/platform/traits.h"
 
 typedef struct {
     int32_t code;
@@ -76,14 +77,16 @@ static int bytes_receive(int socket, void *bytes, size_t size, message *out) {
     while (packet.msg_iovlen > 0) {
         packet.msg_control = out ? &room : NULL;
         packet.msg_controllen = out ? sizeof room : 0;
-        ssize_t received = recvmsg(socket, &packet, MSG_CMSG_CLOEXEC);
+        ssize_t received = recvmsg(socket, &packet, RECEIVE_CLOSE_ON_EXEC);
         if (received < 0 && errno == EINTR)
             continue;
         if (received <= 0)
             return received == 0 ? -EPIPE : transfer_error();
         const struct cmsghdr *control = CMSG_FIRSTHDR(&packet);
         if (out && control && control->cmsg_type == SCM_RIGHTS) {
-            out->fd_count = (control->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+            // macOS gives the length that a truncated list had.
+            size_t count = (control->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+            out->fd_count = count < CHANNEL_FDS_MAX ? count : CHANNEL_FDS_MAX;
             memcpy(out->fds, room.bytes + CMSG_LEN(0), out->fd_count * sizeof(int));
         }
         if (packet.msg_flags & MSG_CTRUNC)

@@ -13,8 +13,7 @@
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "engine/platform/process.h"
-
-#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#include "engine/platform/traits.h"
 
 enum {
     DEFAULT_TIMEOUT_MS = 60 * 1000,
@@ -87,7 +86,7 @@ static void child_exec(const command *self, const char *program, char *const *en
     if (setsid() < 0 || process_seal_descriptors() < 0)
         return;
     if (self->as &&
-        (process_become(self->as) < 0 || (!self->may_regain && process_forgo_privilege() < 0)))
+        (process_become(self->as) < 0 || (!self->may_regain && process_curb_privilege() < 0)))
         return;
     sigset_t none;
     sigemptyset(&none);

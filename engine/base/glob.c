@@ -1,11 +1,11 @@
 #include "engine/base/glob.h"
 
 #include <fnmatch.h>
-#include <limits.h>
 
 #include "engine/base/cleanup.h"
 #include "engine/base/list.h"
 #include "engine/base/text.h"
+#include "engine/platform/traits.h"
 
 struct glob {
     char *pattern;
@@ -47,7 +47,8 @@ static void glob_clear(struct glob *self) {
 
 int globs_add(globs *self, const char *pattern) {
     struct glob glob = {.pattern = strdup(pattern)};
-    int r = glob.pattern ? glob_parse(pattern, &glob) : -ENOMEM;
+    name_room room;
+    int r = glob.pattern ? glob_parse(name_fold(pattern, &room), &glob) : -ENOMEM;
     if (r == 0)
         r = array_reserve(&self->items, &self->capacity, self->count + 1, sizeof glob);
     if (r < 0)
@@ -62,7 +63,7 @@ typedef struct {
     const char *start, *end, *name;
 } tail;
 
-static bool tail_pop(tail *path, char part[NAME_MAX + 1]) {
+static bool tail_pop(tail *path, char part[NAME_BYTES_MAX + 1]) {
     const char *from = path->name;
     size_t size = from ? strlen(from) : 0;
     path->name = NULL;
@@ -73,7 +74,7 @@ static bool tail_pop(tail *path, char part[NAME_MAX + 1]) {
             path->end--;
         from = path->end;
     }
-    size = size < NAME_MAX ? size : NAME_MAX;
+    size = size < NAME_BYTES_MAX ? size : NAME_BYTES_MAX;
     memcpy(part, from, size);
     part[size] = '\0';
     return size > 0;
@@ -81,7 +82,8 @@ static bool tail_pop(tail *path, char part[NAME_MAX + 1]) {
 
 // Backtracks to the latest `**` only, so the time is at most parts times depth.
 static bool glob_match(const struct glob *glob, tail path) {
-    char part[NAME_MAX + 1];
+    char part[NAME_BYTES_MAX + 1];
+    name_room room;
     char *const *parts = glob->parts.items;
     size_t left = glob->parts.count, retry_left = 0;
     tail retry = {0};
@@ -95,7 +97,7 @@ static bool glob_match(const struct glob *glob, tail path) {
         }
         if (!tail_pop(&path, part))
             return left == 0;
-        if (left > 0 && fnmatch(parts[left - 1], part, 0) == 0) {
+        if (left > 0 && fnmatch(parts[left - 1], name_fold(part, &room), 0) == 0) {
             left--;
             continue;
         }
@@ -109,6 +111,8 @@ static bool glob_match(const struct glob *glob, tail path) {
 
 const char *globs_match(const globs *self, const char *directory, size_t root_size,
                         const char *name) {
+    name_room room;
+    name = name_fold(name, &room);
     if (!name[0])
         return NULL;
     char last = name[strlen(name) - 1];

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "engine/base/clock.h"
+#include "engine/platform/posix.h"
 
 int thread_start(thread *self, void *(*run)(void *), void *argument) {
     sigset_t all, former;
@@ -21,16 +21,11 @@ void thread_join(thread *self) {
 }
 
 void condition_init(pthread_cond_t *condition) {
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(condition, &attributes);
-    pthread_condattr_destroy(&attributes);
+    posix_condition_init(condition);
 }
 
 bool condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline) {
     if (deadline == NEVER)
         return pthread_cond_wait(condition, lock) == 0;
-    return pthread_cond_timedwait(condition, lock,
-                                  &(struct timespec){deadline / SECOND, deadline % SECOND}) == 0;
+    return posix_condition_wait(condition, lock, deadline) == 0;
 }

@@ -38,6 +38,7 @@ declaration_library = static_library(
   'scan_rules.c',
   'schema.c',
   'trust.c',
+  '../platform/login.c',
   '../platform' / platform / 'login.c',
   '../platform' / platform / 'volume.c',
   embed.process('catalog.json', '../../openapi/declaration.schema.json'),

@@ -54,7 +54,7 @@ static mark_key name_key(const guard *self, const watch_event *event) {
 
 static void tree_stir(const hearing *heard, watch *on, const watch_event *event, mark_key key) {
     guard *self = heard->guard;
-    if (TEXT_IS_ONE_OF(event->name, ".git", ".jj"))
+    if (name_is(event->name, ".git") || name_is(event->name, ".jj"))
         self->unit_epoch++;
     if (!on->unit || on->unit_epoch != self->unit_epoch) {
         on->unit = units_get(self, on->path);
@@ -153,7 +153,7 @@ static void mounts_compare(guard *self, mark_key *known) {
 static int listen_until_stopped(guard *self) {
     auto_close int mounts = mounts_watch();
     mark_key known = mounts_digest(self);
-    int r = mounts < 0 ? mounts : 0;
+    int r = mounts < 0 && mounts != -ENOTSUP ? mounts : 0;
     for (int64_t last = 0; r == 0 && !self->stopping;) {
         struct pollfd ready[] = {
             {self->watcher, POLLIN, 0}, {self->wake_read, POLLIN, 0}, {mounts, POLLPRI, 0}};

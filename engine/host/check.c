@@ -53,7 +53,10 @@ static void agent_check(const policy *declared, rows *out) {
 
 static void hard_links_check(rows *out) {
     int r = host_protects_hard_links();
-    if (r < 0)
+    if (r == -ENOTSUP)
+        rows_addf(out, STEP_HOST, ROW_WARN, host_hard_link_setting, host_hard_link_fix,
+                  "the agent can link a file that it can name, though the link gives it no right");
+    else if (r < 0)
         rows_add_error(out, STEP_HOST, host_hard_link_setting, "read it", r);
     else
         verdict_add(out, host_hard_link_setting, r > 0, "hard-link protection is on",

@@ -12,6 +12,7 @@
 #include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "engine/platform/host.h"
+#include "engine/platform/traits.h"
 
 #define SUDO_CONF "/etc/sudo.conf"
 
@@ -94,11 +95,11 @@ static int file_stamp(const char *path, int64_t now, buffer *stamp) {
     struct stat status;
     if (stat(path, &status) < 0)
         return errno == ENOENT ? buffer_append(stamp, "-", 1) : last_error();
-    int64_t changed = status.st_ctim.tv_sec * SECOND + status.st_ctim.tv_nsec;
-    int64_t tick = status.st_ctim.tv_nsec ? 20 * MILLISECOND : 2 * SECOND;
+    int64_t changed = status.STAT_CHANGED.tv_sec * SECOND + status.STAT_CHANGED.tv_nsec;
+    int64_t tick = status.STAT_CHANGED.tv_nsec ? 20 * MILLISECOND : 2 * SECOND;
     if (changed > now - tick)
         return -EAGAIN;
-    const uint64_t marks[] = {status.st_dev, status.st_ino, (uint64_t)changed};
+    const uint64_t marks[] = {(uint64_t)status.st_dev, status.st_ino, (uint64_t)changed};
     return buffer_append(stamp, marks, sizeof marks);
 }
 

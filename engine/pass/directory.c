@@ -61,7 +61,7 @@ int directory_classify(pass *self, const zone *outer, const char *parent, direct
     const char *name = path_name(found->directory);
     bool top = !parent;
     state->where = *outer;
-    if (!top || text_equal(name, ".git") || text_equal(name, ".jj"))
+    if (!top || name_is(name, ".git") || name_is(name, ".jj"))
         state->where.flags = zone_flags_of(self, outer, parent, name, true);
     bool excluded = !top && !(outer->flags & (ZONE_STORE | ZONE_VAULT)) &&
                     globs_match(&self->request.policy->exclude, parent, outer->root_size, name);
@@ -95,8 +95,10 @@ static birth_goal directory_birth(const pass *self, const walk_directory *direct
         return BIRTH_READABLE;
     if (fd < 0 || inode_stat(fd, "", &config.info) < 0)
         return BIRTH_CLOSED;
-    bool readable = !S_ISREG(config.info.mode) ||
-                    (target_load(&config) == 0 && !target_is_closed(self, &config));
+    bool readable =
+        !S_ISREG(config.info.mode) ||
+        (target_load(&config) == 0 && !target_is_closed(self, &config) &&
+         (PERMISSIONS_HEED_MODE || !permissions_private(&config.current, &config.info, true)));
     return readable ? BIRTH_READABLE : BIRTH_CLOSED;
 }
 

@@ -108,7 +108,7 @@ static int place_explain(descent *self) {
     if (ways_close(shared, self->path))
         return conclude(self, "list what the agent needs in share" APPLY,
                         strdup("it is in the owner's home or beside a root, and not shared"));
-    return conclude(self, "chmod or setfacl; to close it, list it in vault" APPLY,
+    return conclude(self, "chmod or " ACL_EDIT_COMMAND "; to close it, list it in vault" APPLY,
                     strdup("it is outside the boundary, so its own permissions decide"));
 }
 

@@ -46,7 +46,7 @@ int pointers_add(pass *self, const lead *added) {
 
 // Hooks run in the work tree, or in the git-dir if there is none.
 static char *work_tree_of(const char *git_dir) {
-    return text_equal(path_name(git_dir), ".git") ? path_parent(git_dir) : strdup(git_dir);
+    return name_is(path_name(git_dir), ".git") ? path_parent(git_dir) : strdup(git_dir);
 }
 
 int pointers_add_link(pass *self, pointer_kind kind, const target *link) {

@@ -24,7 +24,7 @@ static void reversal_report(const reversal *self, const target *found, row_statu
     }
     auto_free char *path = path_join(found->directory, found->name);
     rows_addf(self->out, STEP_APPLY_ACL, status, path,
-              status == ROW_WARN ? "check it with getfacl" : NULL, "%s", detail);
+              status == ROW_WARN ? "check it with " ACL_SHOW_COMMAND : NULL, "%s", detail);
 }
 
 static void reversal_fail(reversal *self, const char *directory, const char *name, int error) {

@@ -14,7 +14,8 @@ int target_load(target *self) {
 
 bool target_is_closed(const pass *self, const target *found) {
     stance now = permissions_stance(&found->current, &self->ids);
-    return (now == STANCE_HELD || now == STANCE_SEALED) && found->info.mode & S_IRWXG;
+    return (now == STANCE_HELD || now == STANCE_SEALED) &&
+           (!PERMISSIONS_HEED_MODE || found->info.mode & S_IRWXG);
 }
 
 static void target_report(scout *self, const target *found, const duty *due, row_status status,
@@ -44,7 +45,7 @@ static const char *error_remedy(int error) {
     case -EROFS:
         return "mount it writable and with ACLs, or outside the roots";
     case -EPERM:
-        return "if it is immutable, lift that (chattr -i) for one apply";
+        return REMEDY_FOR_ACL_EPERM;
     case -E2BIG:
         return "shorten its ACL to 116 entries or fewer";
     case -ELOOP:

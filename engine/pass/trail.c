@@ -89,6 +89,8 @@ static int trail_step(trail *self, const char *name, char **link) {
         target_intruded(self->pass->scouts, &found, STEP_DENY_CONTROL);
         return -EPERM;
     }
+    name_room room;
+    name = name_as_stored(fd, name, &room); // as the walk will meet it
     if (!S_ISLNK(found.info.mode))
         return trail_move(self, fd_take(&fd), path_join(self->at.path, name));
     if (++self->symlinks > SYMLINKS_MAX)

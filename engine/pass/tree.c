@@ -95,8 +95,8 @@ static bool directory_watch(const tree *walk, const walk_directory *directory) {
     if (flags & ZONE_OPAQUE && strlen(directory->name) == 2 &&
         strspn(directory->name, "0123456789abcdef") == 2)
         return false;
-    bool jj_store = directory->parent && text_equal(directory->name, "repo") &&
-                    text_equal(directory->parent->name, ".jj");
+    bool jj_store = directory->parent && name_is(directory->name, "repo") &&
+                    name_is(directory->parent->name, ".jj");
     pass_directory seen = {directory->path,
                            directory->fd,
                            &directory->info,

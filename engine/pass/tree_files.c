@@ -42,6 +42,12 @@ static bool links_are_honest(const pass *self, const target *found, unsigned fla
             (flags & ZONE_OPAQUE || strstr(found->directory, "/node_modules/")));
 }
 
+// Whether it has that stance on a system where no mode holds the group's entry down.
+static bool entries_outrank_mode(const pass *self, const target *found, stance wanted) {
+    return !PERMISSIONS_HEED_MODE && found->loaded &&
+           permissions_stance(&found->current, &self->ids) == wanted;
+}
+
 static duty file_duty(const batch *self, const file_case *file) {
     const pass *shared = self->scout->pass;
     const target *found = &file->found;
@@ -59,14 +65,17 @@ static duty file_duty(const batch *self, const file_case *file) {
         // A chmod must not be enough to make a control file writable.
         if (file->flags & ZONE_CONTROL && S_ISREG(found->info.mode) && !(found->info.mode & 077))
             return (duty){.step = step, .goal = GOAL_UNWRITABLE, .private = true};
-        return (duty){.step = step, .goal = GOAL_CLOSED, .lazy = true, .private = true};
+        return (duty){.step = step,
+                      .goal = GOAL_CLOSED,
+                      .lazy = !entries_outrank_mode(shared, found, STANCE_HELD),
+                      .private = true};
     default:
         return (duty){.step = step, .goal = GOAL_SHARED};
     }
 }
 
 static bool file_is_git_own(const batch *self, const file_case *file, const char *name) {
-    return self->where->flags & ZONE_GIT_TOP && text_equal(file->found.name, name);
+    return self->where->flags & ZONE_GIT_TOP && name_is(file->found.name, name);
 }
 
 static int file_open(const batch *self, file_case *file) {
@@ -97,6 +106,10 @@ static int file_classify(const batch *self, file_case *file) {
     int r = target_load(found);
     if (r < 0)
         return r;
+    // Git's objects and jj's files start out as 0600, which there says nothing of what is meant.
+    if (entries_outrank_mode(shared, found, STANCE_OPEN) &&
+        (file->flags & ZONE_OPAQUE || strstr(found->directory, "/.jj/")))
+        return FILE_SHARED;
     bool trust_group =
         found->info.uid == shared->ids.owner && links_are_honest(shared, found, file->flags);
     return permissions_private(&found->current, &found->info, trust_group) ? FILE_PRIVATE
@@ -115,7 +128,8 @@ static bool file_may_hold_secret(const batch *self, const file_case *file) {
 static bool file_stays_closed(const pass *shared, const file_case *file) {
     const pass_guardian *guard = shared->request.guardian;
     if (guard && guard->closing_only)
-        return target_is_closed(shared, &file->found) || !(file->found.info.mode & 077);
+        return target_is_closed(shared, &file->found) ||
+               (PERMISSIONS_HEED_MODE && !(file->found.info.mode & 077));
     return shared->request.mode != PASS_FIX && target_is_closed(shared, &file->found) &&
            permissions_stance(&file->found.current, &shared->ids) == STANCE_HELD;
 }

@@ -1,7 +1,5 @@
 #include "engine/pass/zone.h"
 
-#include <limits.h>
-
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
 
@@ -13,7 +11,7 @@ static const char *name_is_listed(const policy *rules, const char *directory, si
 }
 
 // What editors and patch leave beside a file holds the same as the file.
-static bool name_undecorate(const char *name, char plain[NAME_MAX + 1]) {
+static bool name_undecorate(const char *name, char plain[NAME_BYTES_MAX + 1]) {
     static const struct {
         const char *prefix, *suffix;
     } decorations[] = {{"", "~"},    {"#", "#"},   {".", ".swp"}, {".", ".swo"},
@@ -21,7 +19,8 @@ static bool name_undecorate(const char *name, char plain[NAME_MAX + 1]) {
     size_t size = strlen(name);
     for (size_t i = 0; i < COUNT_OF(decorations); i++) {
         size_t before = strlen(decorations[i].prefix), after = strlen(decorations[i].suffix);
-        if (size > before + after && size <= NAME_MAX && text_after(name, decorations[i].prefix) &&
+        if (size > before + after && size <= NAME_BYTES_MAX &&
+            text_after(name, decorations[i].prefix) &&
             text_equal(name + size - after, decorations[i].suffix)) {
             *stpncpy(plain, name + before, size - before - after) = '\0';
             return true;
@@ -32,7 +31,9 @@ static bool name_undecorate(const char *name, char plain[NAME_MAX + 1]) {
 
 const char *zone_name_is_secret(const policy *rules, const char *directory, size_t root_size,
                                 const char *name) {
-    char plain[NAME_MAX + 1];
+    char plain[NAME_BYTES_MAX + 1];
+    name_room room;
+    name = name_fold(name, &room);
     const char *pattern = name_is_listed(rules, directory, root_size, name);
     return !pattern && name_undecorate(name, plain)
                ? name_is_listed(rules, directory, root_size, plain)
@@ -45,6 +46,8 @@ unsigned zone_flags_of(const pass *self, const zone *outer, const char *director
     unsigned flags = outer->flags & ~(unsigned)(ZONE_GIT_TOP | ZONE_SECRET | ZONE_ALLOWED);
     if (flags & ZONE_OPAQUE)
         return flags;
+    name_room room;
+    name = name_fold(name, &room);
     if (is_directory && outer->flags & ZONE_GIT_TOP &&
         TEXT_IS_ONE_OF(name, "objects", "refs", "logs", "reftable", "lfs"))
         return flags | ZONE_OPAQUE;
@@ -85,6 +88,8 @@ bool zone_is_environment(int fd) {
 }
 
 pointer_kind zone_pointer_kind(const zone *outer, const char *directory, const char *name) {
+    name_room room;
+    name = name_fold(name, &room);
     if (text_equal(name, ".git"))
         return POINTER_GIT_FILE;
     if (!(outer->flags & ZONE_STORE))
@@ -92,11 +97,11 @@ pointer_kind zone_pointer_kind(const zone *outer, const char *directory, const c
     if (outer->flags & ZONE_GIT_TOP && TEXT_IS_ONE_OF(name, "config", "config.worktree"))
         return POINTER_GIT_CONFIG;
     if (outer->flags & ZONE_OPAQUE)
-        return text_equal(name, "alternates") && text_equal(path_name(directory), "info")
+        return text_equal(name, "alternates") && name_is(path_name(directory), "info")
                    ? POINTER_ALTERNATES
                    : POINTER_CONTROL;
     bool names_store = TEXT_IS_ONE_OF(name, "commondir", "git_target") ||
-                       (text_equal(name, "repo") && text_equal(path_name(directory), ".jj"));
+                       (text_equal(name, "repo") && name_is(path_name(directory), ".jj"));
     return names_store ? POINTER_STORE_FILE : POINTER_CONTROL;
 }
 

@@ -17,7 +17,7 @@ int host_subordinates_remove(const account *agent, failure *why);
 
 // Whether it has a range of subordinate uids or gids. -ENOTSUP: a directory service keeps them.
 int host_has_subordinates(const account *agent);
-// Whether users are kept from linking files that they cannot write.
+// Whether users are kept from linking files that they cannot write. -ENOTSUP: no setting can.
 int host_protects_hard_links(void);
 extern const char host_hard_link_setting[], host_hard_link_fix[];
 

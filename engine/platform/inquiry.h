@@ -11,7 +11,7 @@ enum {
 
 typedef struct {
     uid_t uid;
-    // What the calling thread had before.
+    // The platform's own: on Linux what the calling thread had before.
     gid_t gid, *groups;
     size_t group_count;
 } inquiry;

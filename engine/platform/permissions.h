@@ -7,7 +7,7 @@
 
 #include "engine/base/account.h"
 #include "engine/platform/fs.h"
-#include "engine/platform/linux/permission_entry.h"
+#include "engine/platform/traits.h"
 
 // ACLs with more than PERMISSIONS_FOREIGN_MAX entries in all are refused with -E2BIG.
 enum {

@@ -34,6 +34,7 @@ typedef void event_handler(void *context, const watch_event *event);
 // Hands over some of the waiting events without blocking. 0 if there were none.
 int watcher_read(int watcher, event_handler *handle, void *context);
 
-// A descriptor that polls POLLPRI when something was mounted or unmounted.
+// A descriptor that polls POLLPRI when something was mounted or unmounted. -ENOTSUP where the
+// watcher tells of that, by EVENT_OVERFLOW.
 int mounts_watch(void);
 int mounts_list(strings *out);

@@ -1,4 +1,9 @@
 vectorscan_major = vectorscan.version().split('.')[0]
+# dyld does not search Homebrew's directories.
+vectorscan_library = 'libhs.so.@0@'
+if platform == 'darwin'
+  vectorscan_library = vectorscan.get_variable(pkgconfig: 'libdir') / 'libhs.@0@.dylib'
+endif
 scan_dependencies = [
   declaration,
   vectorscan.partial_dependency(compile_args: true, includes: true),
@@ -17,14 +22,12 @@ scan_library = static_library(
   'survey_order.c',
   'survey_tree.c',
   'value.c',
-  c_args: '-DVECTORSCAN_LIBRARY="@0@"'.format(
-    (platform == 'darwin' ? 'libhs.@0@.dylib' : 'libhs.so.@0@').format(vectorscan_major),
-  ),
+  c_args: '-DVECTORSCAN_LIBRARY="@0@"'.format(vectorscan_library.format(vectorscan_major)),
   dependencies: scan_dependencies,
 )
 scan = declare_dependency(link_with: scan_library, dependencies: scan_dependencies)
 
-engine_sources += files('content.c', 'errand.c', platform / 'reader.c')
+engine_sources += files('content.c', 'errand.c', '../platform' / platform / 'reader.c')
 engine_dependencies += scan
 cli_sources += files(
   '../../cli/commands/scan.c',

@@ -130,7 +130,7 @@ int worker_main(int argc, char **argv, work_handler *const handlers[WORK_KIND_CO
     auto_account account user = {0};
     int r = account_by_name(argv[2], &user);
     if (r == 0 && (r = process_become(&user)) == 0)
-        r = process_forgo_privilege();
+        r = process_curb_privilege();
     (void)signal(SIGPIPE, SIG_IGN);
     while (r == 0)
         r = request_serve(handlers);

@@ -1,6 +1,7 @@
 # Each folder lists its own suites as [name, sources, dependencies].
 suites = []
 subdir('attest')
+subdir('darwin')
 subdir('declaration')
 subdir('engine')
 subdir('run')

@@ -1,10 +1,8 @@
 #include "engine/platform/login.h"
 
-#include <grp.h>
 #include <pthread.h>
 #include <pwd.h>
 #include <shadow.h>
-#include <sys/stat.h>
 
 #include "engine/base/cleanup.h"
 #include "engine/base/file.h"
@@ -12,16 +10,11 @@
 
 enum {
     RECORD_MAX = 16 * 1024,
-    GROUP_RECORD_MAX = 1 << 20,
     STATUS_MAX = 1 << 20,
     FIRST_UNRESERVED_UID = 100,
     NOBODY_UID = 65534,
     ANCESTORS_MAX = 64
 };
-
-bool login_is_provisioned(const account *user) {
-    return text_after(user->comment, LOGIN_AGENT_MARK) != NULL;
-}
 
 bool login_is_reserved(const account *user) {
     return user->uid < FIRST_UNRESERVED_UID || user->uid == NOBODY_UID;
@@ -46,35 +39,8 @@ int login_has_password(const account *user) {
     return hash_is_usable(hidden->sp_pwdp);
 }
 
-int login_has_ssh_keys(const account *user) {
-    static const char *const files[] = {".ssh/authorized_keys", ".ssh/authorized_keys2"};
-    for (size_t i = 0; i < COUNT_OF(files); i++) {
-        auto_free char *path = path_join(user->home, files[i]);
-        if (!path)
-            return -ENOMEM;
-        struct stat status = {0};
-        if (stat(path, &status) < 0 && errno != ENOENT && errno != ENOTDIR)
-            return last_error();
-        if (status.st_size > 0)
-            return 1;
-    }
-    return 0;
-}
-
 char *login_new_home(const char *name) {
     return path_join("/home", name);
-}
-
-int login_group_name(gid_t gid, char **name) {
-    auto_free char *record = malloc(GROUP_RECORD_MAX);
-    if (!record)
-        return -ENOMEM;
-    struct group entry, *found = NULL;
-    int error = getgrgid_r(gid, &entry, record, GROUP_RECORD_MAX, &found);
-    if (!found)
-        return error ? -error : -ENOENT;
-    *name = strdup(found->gr_name);
-    return *name ? 0 : -ENOMEM;
 }
 
 bool login_group_is_privileged(const char *name) {

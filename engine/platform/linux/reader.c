@@ -1,4 +1,4 @@
-#include "engine/scan/reader.h"
+#include "engine/platform/reader.h"
 
 #include <linux/capability.h>
 #include <sys/prctl.h>

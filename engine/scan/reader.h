@@ -1,5 +1,0 @@
-#pragma once
-
-// If this process is root, it becomes nobody, and keeps only the right to read any file.
-// Call it before any thread is started.
-int process_become_reader(void);
