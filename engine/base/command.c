@@ -33,7 +33,7 @@ void command_cancel_all(void) {
 char *command_find(const char *name) {
     if (strchr(name, '/'))
         return strdup(name);
-    char directories[] = SYSTEM_PATH, *rest = directories;
+    char directories[] = TOOL_PATH, *rest = directories;
     for (const char *directory; (directory = strsep(&rest, ":"));) {
         auto_free char *path = path_join(directory, name);
         if (!path)
@@ -61,7 +61,7 @@ static int environment_build(const command *self, strings *env) {
         if (strings_add(env, *entry) < 0)
             return -ENOMEM;
     }
-    if (environment_default(env, "PATH", SYSTEM_PATH) < 0 ||
+    if (environment_default(env, "PATH", TOOL_PATH) < 0 ||
         environment_default(env, "LC_ALL", "C") < 0)
         return -ENOMEM;
     if (self->as && (environment_default(env, "HOME", self->as->home) < 0 ||

@@ -11,7 +11,7 @@
 #define DEFAULT_SOCKET "/private/var/run/isolation.sock"
 #define CLAUDE_MANAGED_DIRECTORY "/Library/Application Support/ClaudeCode"
 // Homebrew's directories are not root's, so they come after all that root runs.
-#define SYSTEM_PATH "/usr/bin:/bin:/usr/sbin:/sbin:/opt/homebrew/bin:/usr/local/bin"
+#define TOOL_PATH "/usr/bin:/bin:/usr/sbin:/sbin:/opt/homebrew/bin:/usr/local/bin"
 
 #define PERMISSIONS_HEED_MODE false
 #define PROCESS_CAN_FORGO_PRIVILEGE false

@@ -8,7 +8,7 @@
 #define DEFAULT_STATE "/var/lib/isolation"
 #define DEFAULT_SOCKET "/run/isolation/isolation.sock"
 #define CLAUDE_MANAGED_DIRECTORY "/etc/claude-code"
-#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#define TOOL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // Whether the mode's group bits bound what the entries of an ACL give.
 #define PERMISSIONS_HEED_MODE true
