@@ -1,6 +1,6 @@
 subdir('dashboard')
 
-executable(
+isolation_program = executable(
   'isolation',
   'arguments.c',
   'commands.c',
@@ -28,4 +28,16 @@ executable(
   cli_sources,
   dependencies: [base, declaration, attest, cli_dependencies],
   install: true,
+)
+
+install_data(
+  'completion/isolation.bash',
+  rename: 'isolation',
+  install_dir: get_option('datadir') / 'bash-completion/completions',
+)
+# Debian's zsh looks in site-functions only under /usr/local.
+install_data(
+  'completion/_isolation',
+  install_dir: get_option('datadir') / 'zsh'
+  / (get_option('prefix') == '/usr' ? 'vendor-completions' : 'site-functions'),
 )

@@ -69,6 +69,11 @@ int document_merge(const char *text, size_t size, json_t **merged, failure *why)
         (r = text_parse(embedded_catalog, strlen(embedded_catalog), &catalog, why)) < 0 ||
         (r = schema_validate(schema, host, why)) < 0)
         return r;
+    const json_t *domains = document_get(host, "claude.allowed_domains");
+    if (domains && json_array_size(domains) == 0)
+        return failure_set(why, -EINVAL,
+                           "\"claude.allowed_domains\" is empty, and a strict sandbox with no "
+                           "domain denies every network call; name a domain, or leave the key out");
     json_object_del(host, "$schema");
     exceptions_overrule(document_get(catalog, "secrets.exceptions"),
                         document_get(host, "secrets.names"));

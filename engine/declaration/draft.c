@@ -1,5 +1,6 @@
 #include "engine/declaration/draft.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -17,25 +18,29 @@ enum {
 };
 
 // Only the parts that hold programs: caches and credentials often lie right beside them.
-static const char *const toolchains[] = {
-    "~/.asdf",
-    "~/.bun/bin",
-    "~/.cargo/bin",
-    "~/.deno/bin",
-    "~/.local/bin",
-    "~/.local/share/claude",
-    "~/.local/share/fnm",
-    "~/.local/share/mise",
-    "~/.local/share/pipx/venvs",
-    "~/.local/share/uv/python",
-    "~/.local/share/uv/tools",
-    "~/.nvm",
-    "~/.pyenv",
-    "~/.rbenv",
-    "~/.rustup",
-    "~/.sdkman/candidates",
-    "~/.volta",
-    "~/go/bin",
+static const struct toolchain {
+    const char *share;
+    const char *programs; // below it, for the agent's PATH; a pattern's newest match is taken
+    const char *variable; // that tells its programs where it is
+} toolchains[] = {
+    {"~/.asdf", "shims", "ASDF_DATA_DIR"},
+    {"~/.bun/bin", "", NULL},
+    {"~/.cargo/bin", "", NULL},
+    {"~/.deno/bin", "", NULL},
+    {"~/.local/bin", "", NULL},
+    {"~/.local/share/claude", NULL, NULL},
+    {"~/.local/share/fnm", "aliases/default/bin", NULL},
+    {"~/.local/share/mise", NULL, NULL},
+    {"~/.local/share/pipx/venvs", NULL, NULL},
+    {"~/.local/share/uv/python", NULL, NULL},
+    {"~/.local/share/uv/tools", NULL, NULL},
+    {"~/.nvm", "versions/node/*/bin", NULL},
+    {"~/.pyenv", "shims", NULL},
+    {"~/.rbenv", "shims", NULL},
+    {"~/.rustup", NULL, "RUSTUP_HOME"},
+    {"~/.sdkman/candidates", NULL, NULL},
+    {"~/.volta", NULL, NULL},
+    {"~/go/bin", "", NULL},
 };
 
 // The start-up files are the owner's, so their shell runs as them, and may print anything first.
@@ -115,21 +120,55 @@ static int document_try(const char *path, const json_t *document, buffer *text, 
 }
 
 // A toolchain that would contradict the rest, as one that holds a root does, is left out.
+static int programs_add(json_t *paths, const char *pattern, const char *home) {
+    glob_t found;
+    int r = glob(pattern, 0, NULL, &found);
+    const char *newest = NULL;
+    time_t latest = 0;
+    for (size_t i = 0; r == 0 && i < found.gl_pathc; i++) {
+        struct stat status;
+        if (stat(found.gl_pathv[i], &status) == 0 && status.st_mtime >= latest) {
+            newest = path_below(found.gl_pathv[i], home);
+            latest = status.st_mtime;
+        }
+    }
+    auto_free char *entry = newest ? path_join("~", newest) : NULL;
+    bool whole = r != GLOB_NOSPACE &&
+                 (!newest || (entry && json_array_append_new(paths, text_json(entry)) == 0));
+    globfree(&found);
+    return whole ? 0 : -ENOMEM;
+}
+
+// So that `isolation run` finds what the owner's shell finds.
+static int toolchain_enable(json_t *run, const struct toolchain *tool, const char *directory,
+                            const char *home) {
+    if (tool->variable && json_object_set_new(json_object_get(run, "set"), tool->variable,
+                                              json_string(tool->share)) < 0)
+        return -ENOMEM;
+    if (!tool->programs)
+        return 0;
+    auto_free char *pattern = path_join(directory, tool->programs);
+    return pattern ? programs_add(json_object_get(run, "path"), pattern, home) : -ENOMEM;
+}
+
 static int shares_add(const char *path, json_t *document, const char *home) {
     json_t *share = list_add(document, "share");
-    int r = share ? 0 : -ENOMEM;
+    json_auto_t *run = json_pack("{s[] s{}}", "path", "set");
+    int r = share && json_object_set(document, "run", run) == 0 ? 0 : -ENOMEM;
     for (size_t i = 0; r == 0 && i < COUNT_OF(toolchains); i++) {
-        auto_free char *directory = path_expand(toolchains[i], home, "/");
+        auto_free char *directory = path_expand(toolchains[i].share, home, "/");
         if (!directory)
             return -ENOMEM;
         if (access(directory, F_OK) < 0)
             continue;
-        if (json_array_append_new(share, json_string(toolchains[i])) < 0)
+        if (json_array_append_new(share, json_string(toolchains[i].share)) < 0)
             return -ENOMEM;
         auto_buffer buffer text = {0};
         r = document_try(path, document, &text, &(failure){0});
         if (r == -EINVAL)
             r = json_array_remove(share, json_array_size(share) - 1);
+        else if (r == 0)
+            r = toolchain_enable(run, &toolchains[i], directory, home);
     }
     return r;
 }

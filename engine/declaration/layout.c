@@ -66,6 +66,7 @@ static int entries_read(layout *self) {
     int r = paths_read(self, "roots", path_tidy, &to->declared_roots);
     if (r < 0 || (r = paths_read(self, "roots", path_canonical, &to->roots)) < 0 ||
         (r = paths_read(self, "share", path_canonical, &to->share)) < 0 ||
+        (r = paths_read(self, "claude.share", path_canonical, &to->share)) < 0 ||
         (r = paths_read(self, "vault", path_canonical, &to->vault)) < 0 ||
         (r = paths_read(self, "secrets.paths", path_tidy, &to->home_secrets)) < 0 ||
         (r = paths_read(self, "secrets.paths", secret_resolve, &self->secrets)) < 0 ||

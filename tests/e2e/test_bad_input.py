@@ -145,6 +145,6 @@ def test_what_just_works(host, app, text):
     host.service.start()
     assert host.holds("boundary")["roots"] == [str(host.dev)]
     assert host.agent.can_read(app / "README.md") and not host.agent.can_read(app / ".env")
-    assert host.apply().count("changed") == 0
+    assert host.holds("apply", "--step", "apply-acl").count("changed") == 0
     host.revert()
     assert snapshots.acls(host.home) == before

@@ -28,8 +28,7 @@ def test_the_agent_is_oriented_and_keeps_its_own_state(host, app):
     login = host.owner.write(host.home / ".claude/.credentials.json")
     notes = host.owner.write(host.home / ".claude/CLAUDE.md")
     shared = ["~/.claude/skills", "~/.claude/CLAUDE.md"]
-    host.up(vault=["~/v[1]"], share=shared,
-            claude={"allowed_domains": ["github.com"], "share": shared})
+    host.up(vault=["~/v[1]"], claude={"allowed_domains": ["github.com"], "share": shared})
     assert host.owner.report("plan").rows(step="agent-claude", target=SETTINGS)
     host.holds("boundary")
     assert not MANAGED.exists() and not CLAUDE.exists()
@@ -58,6 +57,11 @@ def test_the_agent_is_oriented_and_keeps_its_own_state(host, app):
     host.revert()
     assert not MANAGED.exists() and CLAUDE.owner() == "agent"
     assert {path.name for path in CLAUDE.iterdir()} == {"projects", ".credentials.json"}
+
+
+def test_an_empty_allowlist_is_refused_with_the_reason(host):
+    host.declare(claude={"allowed_domains": []})
+    assert "denies every network call" in host.service.refusal()
 
 
 def test_host_scope_binds_everyone_and_says_so(host, app):

@@ -91,6 +91,7 @@ JOBS = {
     "workspace open": (["workspace", "open", "."], before_lane),
     "workspace accept": (["workspace", "accept", "."], before_lane_work),
     "workspace close": (["workspace", "close", ".", "--discard"], before_lane_work),
+    "key rotate": (["key", "rotate"], lambda scene: None),
 }
 
 

@@ -1,4 +1,4 @@
-foreach name : ['declaration', 'envelope', 'pointers', 'request', 'scanner']
+foreach name : ['declaration', 'envelope', 'pointers', 'request', 'run', 'scanner']
   executable(
     'fuzz-' + name,
     name + '.c',
