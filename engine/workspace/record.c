@@ -41,7 +41,7 @@ static json_t *lane_encode(const lane *self) {
 static const lane_kind *kind_named(const char *name) {
     const lane_kind *kinds[] = {&borrowed_lane_kind, &shared_lane_kind};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (kinds[i] && text_equal(kinds[i]->name, name))
+        if (text_equal(kinds[i]->name, name))
             return kinds[i];
     }
     return NULL;

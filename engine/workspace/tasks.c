@@ -83,8 +83,6 @@ int lane_open(lane_job *job, const lane_order *order, lane *subject, json_t *ans
     lane_order named = *order;
     named.name = order->name ? order->name : LANE_DEFAULT_NAME;
     const lane_kind *kind = order->shared ? &shared_lane_kind : &borrowed_lane_kind;
-    if (!kind)
-        return failure_set(job->why, LANE_REFUSED, "this build has no shared workspaces");
     int r = boundary_require(job);
     if (r < 0 || (r = vacancy_find(job, &named, subject)) < 0)
         return r;
