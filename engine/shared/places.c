@@ -6,6 +6,10 @@
 #include "engine/platform/inquiry.h"
 #include "engine/shared/store.h"
 
+enum {
+    TRIES_MAX = 5
+};
+
 typedef struct {
     const visit *visit;
     const store *store;
@@ -173,7 +177,11 @@ int places_settle(const visit *self, const store *subject, bool open, bool quiet
     for (size_t i = 0; r == 0 && i < PLACE_COUNT; i++) {
         site each = {self, subject, place_at(i), .fd = -1, .action = "look at it"};
         const char *top = store_top(subject, &each.where);
-        if ((r = site_settle(&each, i, open, &agent)) < 0)
+        // git gc may remove an empty one again while we are making it.
+        r = -ENOENT;
+        for (int tries = 0; r == -ENOENT && tries < TRIES_MAX; tries++)
+            r = site_settle(&each, i, open, &agent);
+        if (r < 0)
             (void)visit_fail(self, top, each.where.name, each.action, r);
         else if (!quiet && (each.fd >= 0 || each.fault))
             visit_judge(self, STEP_AGENT_WORKSPACE, top, each.where.name, each.fault,

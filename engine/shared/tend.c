@@ -78,6 +78,9 @@ static int surface_settle(const visit *self, const store *subject, unsigned part
                 covered ? NULL : "the gate is not running", "new files pass through the gate");
     if (reopens || parts & PART_FILES)
         r = files_settle(self, subject);
+    // A file that was born before the gate may have got its final name behind the sweep's back.
+    if (r == 0 && reopens && rows_count(self->out, ROW_INTRUSION) == 0)
+        r = files_settle(self, subject);
     return r == 0 && reopens ? places_settle(self, subject, true, false) : r;
 }
 

@@ -124,7 +124,7 @@ def test_a_config_id_that_appears_later(host):
     lane = shared_lane(host, guard=True, config=False)
     host.owner.jj(lane.repository, "config", "set", "--repo", "ui.pager", "secret-pager")
     name = (lane.repository / ".jj/repo/config-id").read_text()
-    wait_until((host.agent.home / ".config/jj/repos" / name / "metadata.binpb").exists, "its config")
+    wait_until((host.agent.home / ".config/jj/repos" / name / "metadata.binpb").exists, "its own")
     commit(host.agent, lane.path, "work.txt")
     assert "secret-pager" not in lane.jj("config", "list")
     host.holds("guard", "run")

@@ -60,6 +60,20 @@ def test_a_planted_link_is_not_followed_and_is_an_intrusion(host):
     host.witness()
 
 
+def test_revert_keeps_the_mounts_while_a_link_stands(host):
+    lane = shared_lane(host)
+    store = lane.repository
+    commit(host.agent, lane.path, "work.txt")
+    link = host.agent.symlink(store / ".jj/repo/store/extra/lock", host.home / ".gitconfig")
+    assert str(link) in host.fails("revert").failures[0]["detail"]
+    assert str(link.parent) in sharing.mounts(store) and sharing.writable(host, store) == []
+    host.owner.call(link.unlink)
+    host.revert()
+    assert sharing.mounts(store) == {} and sharing.owned_by(host.agent, store) == []
+    assert [path for path, acl in snapshots.acls(store).items() if "mask" in acl] == []
+    commit(host.owner, store, "later.txt")
+
+
 def test_other_strangers_on_the_surface(host):
     git = shared_lane(host, guard=True).repository / ".git"
     host.agent.call(os.mkfifo, git / "objects/ab/pipe")

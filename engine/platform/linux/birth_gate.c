@@ -12,7 +12,7 @@
 int birth_gate_open(void) {
     // A full queue would let opens pass unseen. O_NONBLOCK, so that no FIFO or lease stalls us.
     int fd = fanotify_init(FAN_CLASS_CONTENT | FAN_CLOEXEC | FAN_NONBLOCK | FAN_UNLIMITED_QUEUE,
-                           O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOATIME | O_LARGEFILE);
+                           O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOATIME);
     return fd < 0 ? last_error() : fd;
 }
 
