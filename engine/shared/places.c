@@ -27,7 +27,8 @@ int store_permissions_write(const visit *self, const store *subject, int fd, con
     if (after->count > PERMISSIONS_FOREIGN_MAX)
         return -E2BIG;
     bool older = info->born && info->born <= subject->since && info->uid == subject->held.ids.owner;
-    int r = older ? journal_note(self->all->memory->journal, info, before, after) : 0;
+    journal *book = self->all->memory->journal;
+    int r = older && journal_state(book).begun ? journal_note(book, info, before, after) : 0;
     return r < 0 ? r : permissions_write(fd, before, after);
 }
 

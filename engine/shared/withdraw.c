@@ -31,7 +31,7 @@ static int file_replace_by_copy(const sweep *self, const char *name) {
     char draft[32];
     (void)snprintf(draft, sizeof draft, ".tmp%08x", randombytes_random());
     auto_close int fd = openat(self->fd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                               info.mode & S_IROTH ? 0644 : 0640);
+                               info.mode & S_IROTH ? 0644 : 0600);
     if (fd < 0)
         return last_error();
     r = fd_write_all(fd, content.data, content.size);
@@ -71,16 +71,17 @@ static int inode_strip(const stripping *self, int fd, bool changed_by_us) {
     bool older = info.born && info.born <= self->store->since, exact = false;
     if (!changed_by_us && (older || !surface_acl_marks(&before, ids)))
         return 0;
+    // An earlier revert may have taken all else away, and then nothing of ours may come back.
+    journal_head head = journal_state(self->visit->all->memory->journal);
     permissions_copy(&after, &before);
-    if (older &&
+    if (older && head.begun &&
         (r = journal_restore(self->visit->all->memory->journal, &info, &after, &exact)) < 0)
         return r;
     if (!exact)
         surface_acl_strip(&after, ids);
-    if (S_ISDIR(info.mode))
-        permissions_shape(&after, &info, ids, GOAL_SHARED, BIRTH_READABLE);
-    else
-        permissions_shape(&after, &info, ids, GOAL_UNWRITABLE, BIRTH_KEEP);
+    if (head.applied)
+        permissions_shape(&after, &info, ids, S_ISDIR(info.mode) ? GOAL_SHARED : GOAL_UNWRITABLE,
+                          BIRTH_READABLE);
     return store_permissions_write(self->visit, self->store, fd, &info, &before, &after);
 }
 

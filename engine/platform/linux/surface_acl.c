@@ -87,6 +87,11 @@ bool surface_acl_marks(const permissions *self, const boundary_ids *ids) {
 }
 
 void surface_acl_strip(permissions *self, const boundary_ids *ids) {
+    // A list loses its mask only along with an entry of the boundary's, which may be gone already.
+    for (uint8_t list = LIST_ACCESS; list <= LIST_DEFAULT; list++) {
+        if (entry_find(self, list, TAG_USER, ids->owner))
+            (void)entry_get(self, list, TAG_USER, ids->agent);
+    }
     size_t kept = 0;
     for (size_t i = 0; i < self->count; i++) {
         if (self->entries[i].tag != TAG_USER || self->entries[i].id != ids->owner)
