@@ -70,7 +70,9 @@ def test_a_start_after_a_power_cut_mounts_and_sweeps(host):
     store = lane.repository
     mounted = sharing.mounts(store)
     host.service.signal(signal.SIGSTOP)
+    os.waitpid(host.service.process.pid, os.WUNTRACED)  # or it would shut the surface in time
     os.kill(*sharing.gates(), signal.SIGKILL)
+    wait_until(lambda: not sharing.gates(), "the gate's end")
     host.service.kill()
     for path in sorted(mounted, reverse=True):
         host.root.run("umount", path)

@@ -88,7 +88,7 @@ bool surface_acl_marks(const permissions *self, const boundary_ids *ids) {
 
 void surface_acl_strip(permissions *self, const boundary_ids *ids) {
     // A list loses its mask only along with an entry of the boundary's, which may be gone already.
-    for (uint8_t list = LIST_ACCESS; list <= LIST_DEFAULT; list++) {
+    for (uint8_t list = LIST_ACCESS; list <= (uint8_t)LIST_DEFAULT; list++) {
         if (entry_find(self, list, TAG_USER, ids->owner))
             (void)entry_get(self, list, TAG_USER, ids->agent);
     }
