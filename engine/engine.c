@@ -171,6 +171,8 @@ static int apply_run(engine *self, const pass_request *request, policy *rules, f
     int r = steps_take(request, why);
     if (r == 0)
         change_log(self, JOB_APPLY, request->out, rules);
+    if (r == 0 && rows_passed(request->out) && (request->steps & STEPS_DEFAULT) == STEPS_DEFAULT)
+        intrusions_dismiss(self->intrusions);
     if (!boundary_stands(self) || (followed && rows_count(request->out, ROW_CHANGED) == 0))
         return r;
     failure trouble;

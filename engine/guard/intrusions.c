@@ -79,6 +79,17 @@ void intrusions_review(intrusions *self) {
     pthread_mutex_unlock(&self->lock);
 }
 
+void intrusions_dismiss(intrusions *self) {
+    const char *key;
+    json_t *record;
+    pthread_mutex_lock(&self->lock);
+    json_object_foreach(self->standing, key, record) {
+        json_object_del(record, "inode"); // so that it is no longer the same
+    }
+    pthread_mutex_unlock(&self->lock);
+    intrusions_review(self);
+}
+
 // These three are called with the lock held.
 static bool standing_review(intrusions *self) {
     const char *key;

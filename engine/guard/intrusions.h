@@ -14,6 +14,8 @@ void intrusions_close(intrusions *self);
 void intrusions_note(intrusions *self, rows *seen, policy *rules);
 // Soon forgets those that are gone or have changed hands.
 void intrusions_review(intrusions *self);
+// Soon forgets all that stand now: an apply has passed, perhaps by adopting a workspace.
+void intrusions_dismiss(intrusions *self);
 // From memory: how many stand, and [{"path", "since"}] of the first hundred.
 size_t intrusions_count(intrusions *self);
 json_t *intrusions_json(intrusions *self);

@@ -3,7 +3,7 @@
 import pytest
 
 import sharing
-from harness import repos
+from harness import repos, wait_until
 from lanes import listed
 from sharing import commit
 
@@ -86,3 +86,14 @@ def test_the_agent_cannot_have_a_store_shared_by_itself(host):
         host.agent.write(path / ".jj/repo", str(store / ".jj/repo"))
     host.apply()
     assert listed(host) == [] and sharing.mounts(store) == {}
+
+
+def test_what_the_guard_took_for_an_intrusion_ends_with_adoption(host):
+    store = sharing.cloned_store(host)
+    sharing.start(host, guard=True)
+    host.owner.cli("guard", "wait")
+    open_by_hand(host, store, host.dev / "aside")
+    host.owner.cli("guard", "wait")
+    host.apply()
+    wait_until(lambda: not host.reader.http("GET", "/status").json["intrusions"], "them to end")
+    host.witness()
