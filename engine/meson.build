@@ -63,7 +63,11 @@ subdir('claude')
 subdir('install')
 subdir('run')
 subdir('scan')
-subdir('shared')
+if platform == 'darwin'
+  engine_sources += files('platform/darwin/no_sharing.c')
+else
+  subdir('shared')
+endif
 subdir('workspace')
 
 engine_library = static_library(

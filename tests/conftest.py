@@ -6,16 +6,38 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import Host, forked, homes  # noqa: E402
+from harness import Host, forked, homes, mac  # noqa: E402
 
 
 def pytest_configure():
     if "ISOLATION_NAMESPACE" not in os.environ:
         raise pytest.UsageError("these tests add users and mounts: run them with sudo ./dev test")
+    if mac.HERE and (found := mac.in_the_way()):
+        raise pytest.UsageError(f"the tests would make and then delete: {', '.join(found)}")
+
+
+def pytest_ignore_collect(collection_path):
+    if mac.HERE and collection_path.name.startswith("test_"):
+        return collection_path.name not in mac.PORTABLE
+    return None
+
+
+def pytest_collection_modifyitems(config, items):
+    if mac.HERE:
+        config.hook.pytest_deselected(items=[item for item in items if not mac.is_portable(item)])
+        items[:] = filter(mac.is_portable, items)
+
+
+@pytest.fixture(autouse=mac.HERE)
+def mac_left_clean():
+    yield
+    mac.clean()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_protocol(item):
+    if mac.HERE:
+        return None
     forked.run_test(item)
     return True
 

@@ -4,6 +4,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
+#include "engine/platform/volume.h"
 
 enum {
     LINKS_MAX = 40
@@ -22,6 +23,15 @@ static void entry_judge(trust *self, bool last) {
                                     : "is writable by its group or through an ACL";
         self->remedy = "chmod go-w";
     }
+}
+
+static int acl_judge(trust *self) {
+    int r = self->flaw ? 0 : volume_acl_exceeds_mode(self->path, false);
+    if (r > 0) {
+        self->flaw = "is writable through an ACL";
+        self->remedy = "chmod -h -N";
+    }
+    return r;
 }
 
 static void path_ascend(char *path) {
@@ -66,6 +76,8 @@ int trust_examine(const char *path, trust *out) {
         if (r < 0 || lstat(out->path, &out->status) < 0)
             return r < 0 ? r : last_error();
         entry_judge(out, !rest || !rest[strspn(rest, "/")]);
+        if ((r = acl_judge(out)) < 0)
+            return r;
         if (out->flaw || !S_ISLNK(out->status.st_mode))
             continue;
         if (++links > LINKS_MAX)
@@ -75,6 +87,24 @@ int trust_examine(const char *path, trust *out) {
             return last_error();
         free(pending);
         pending = rest;
+    }
+    return 0;
+}
+
+int trust_programs(const char *directory, failure *why) {
+    static const char *const names[] = {"isolationd", "isolation"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        auto_free char *path = path_join(directory, names[i]);
+        trust found;
+        int r = path ? trust_examine(path, &found) : -ENOMEM;
+        if (r < 0)
+            return failure_set(why, r, "cannot find %s in %s: %s", names[i], directory,
+                               strerror(-r));
+        if (found.flaw)
+            return failure_set(why, -EPERM,
+                               "root must not run %s, since %s %s; install the programs where "
+                               "only root can write",
+                               path, found.path, found.flaw);
     }
     return 0;
 }

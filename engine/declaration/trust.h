@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <sys/stat.h>
 
+#include "engine/base/failure.h"
+
 typedef struct {
     const char *flaw;   // NULL if there is none; else words that follow `path`
     const char *remedy; // the command that mends it, given `path` as its argument
@@ -14,3 +16,5 @@ typedef struct {
 // Looks at every directory and link on the way to the absolute `path`, and stops at the first
 // flaw. -ENOENT means that a part is missing and all before it is sound.
 int trust_examine(const char *path, trust *out);
+// Refuses a directory from which root must not start our two programs at every boot.
+int trust_programs(const char *directory, failure *why);

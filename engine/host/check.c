@@ -96,7 +96,14 @@ static void file_check(const char *given, const char *role, file_kind kind, rows
         found.flaw = "is open to users other than root";
         found.remedy = "chmod go-rwx";
     }
-    if (found.flaw)
+    if (!found.flaw && kind == FILE_PRIVATE &&
+        (r = volume_acl_exceeds_mode(found.path, true)) > 0) {
+        found.flaw = "is open to others through an ACL";
+        found.remedy = "chmod -N";
+    }
+    if (r < 0)
+        rows_add_error(out, STEP_HOST, given, "read its ACL", r);
+    else if (found.flaw)
         flaw_add(path, role, &found, out);
     else
         rows_addf(out, STEP_HOST, ROW_OK, path, NULL, "only root can %s %s",

@@ -1,6 +1,8 @@
 #pragma once
 // What the system's directories and file systems are.
 
+#include <stdbool.h>
+
 typedef enum {
     PATH_ORDINARY,
     PATH_PROGRAMS,   // inside a tree of installed software
@@ -12,3 +14,6 @@ typedef enum {
 path_kind volume_path_kind(const char *path);
 // 0 if the file system at `path` keeps ACLs, -ENOTSUP if not, or another negative errno.
 int volume_check_acls(const char *path);
+// Whether its ACL lets somebody change it, or with `or_read` read it, in a way that its mode does
+// not show. 1, 0 or a negative errno.
+int volume_acl_exceeds_mode(const char *path, bool or_read);

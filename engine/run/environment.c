@@ -5,9 +5,8 @@
 #include "engine/base/text.h"
 #include "engine/declaration/document.h"
 #include "engine/declaration/paths.h"
+#include "engine/platform/traits.h"
 #include "engine/run/run.h"
-
-#define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
 
 static char **variable_find(const strings *environment, const char *name) {
     for (size_t i = 0; i < environment->count; i++) {
@@ -72,7 +71,7 @@ static int identity_set(run_order *order, const policy *rules) {
     const char *shell = usable ? agent->shell : access("/bin/bash", X_OK) ? "/bin/sh" : "/bin/bash";
     strings *to = &order->environment;
     bool set =
-        buffer_printf(&path, SYSTEM_PATH) == 0 && variable_set(to, "PATH", path.data) == 0 &&
+        buffer_printf(&path, AGENT_PATH) == 0 && variable_set(to, "PATH", path.data) == 0 &&
         variable_set(to, "HOME", agent->home) == 0 && variable_set(to, "USER", agent->name) == 0 &&
         variable_set(to, "LOGNAME", agent->name) == 0 && variable_set(to, "SHELL", shell) == 0 &&
         variable_set(to, "PWD", order->directory) == 0;

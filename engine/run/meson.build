@@ -1,9 +1,13 @@
 session_source = files('../platform' / platform / 'session.c')
-mount_table_source = files('../platform' / platform / 'mount_table.c')
+if platform == 'darwin'
+  view_sources = files('../platform/darwin/view_profile.c')
+else
+  mount_table_source = files('../platform/linux/mount_table.c')
+  view_sources = mount_table_source + files('../platform/linux/view_watch.c')
+endif
 
-engine_sources += session_source + mount_table_source + files(
+engine_sources += session_source + view_sources + files(
   '../platform' / platform / 'view.c',
-  '../platform' / platform / 'view_watch.c',
   'environment.c',
   'job.c',
   'keeper.c',

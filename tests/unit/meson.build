@@ -6,7 +6,9 @@ subdir('declaration')
 subdir('engine')
 subdir('run')
 subdir('scan')
-subdir('shared')
+if platform == 'linux'
+  subdir('shared')
+endif
 subdir('workspace')
 
 foreach suite : suites

@@ -10,6 +10,7 @@
 #define DEFAULT_STATE "/private/var/db/isolation"
 #define DEFAULT_SOCKET "/private/var/run/isolation.sock"
 #define CLAUDE_MANAGED_DIRECTORY "/Library/Application Support/ClaudeCode"
+#define AGENT_PATH "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin"
 // Homebrew's directories are not root's, so they come after all that root runs.
 #define TOOL_PATH "/usr/bin:/bin:/usr/sbin:/sbin:/opt/homebrew/bin:/usr/local/bin"
 
@@ -25,6 +26,10 @@
     "grant Full Disk Access to isolationd, in System Settings > Privacy & Security"
 #define REMEDY_FOR_ACL_EPERM \
     REMEDY_FOR_EPERM "; if it is locked, lift that (chflags nouchg) for one apply"
+
+#ifdef __APPLE__
+extern char **environ; // which none of its headers declares
+#endif
 
 // APFS allows 255 characters, not bytes, and folding can triple their size.
 enum {

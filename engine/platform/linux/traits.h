@@ -8,6 +8,7 @@
 #define DEFAULT_STATE "/var/lib/isolation"
 #define DEFAULT_SOCKET "/run/isolation/isolation.sock"
 #define CLAUDE_MANAGED_DIRECTORY "/etc/claude-code"
+#define AGENT_PATH "/usr/local/bin:/usr/bin:/bin"
 #define TOOL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // Whether the mode's group bits bound what the entries of an ACL give.
@@ -20,9 +21,9 @@
 
 #define ACL_SHOW_COMMAND "getfacl"
 #define ACL_EDIT_COMMAND "setfacl"
-// What to do when root is given EPERM: in changing an ACL, and in anything else.
+// What to do when root is given EPERM: in changing an ACL, and in anything else, if known.
 #define REMEDY_FOR_ACL_EPERM "if it is immutable, lift that (chattr -i) for one apply"
-#define REMEDY_FOR_EPERM "remove the cause, then run this again"
+#define REMEDY_FOR_EPERM NULL
 
 enum {
     NAME_BYTES_MAX = 255

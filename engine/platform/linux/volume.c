@@ -37,3 +37,10 @@ int volume_check_acls(const char *path) {
         return 0;
     return last_error();
 }
+
+// The group bits are the mask, which bounds every entry.
+int volume_acl_exceeds_mode(const char *path, bool or_read) {
+    (void)path;
+    (void)or_read;
+    return 0;
+}

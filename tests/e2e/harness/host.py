@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from . import mac
 from .service import CONFIG, Service
 from .users import User
 
@@ -22,6 +23,9 @@ class Host:
                          "[init]\ndefaultBranch = main\n")
 
     def add_user(self, name, *options):
+        if mac.HERE:
+            mac.add_user(name)
+            return User(name)
         self.root.run("useradd", "--create-home", "--no-log-init", "--shell", "/bin/bash",
                       *options, name)
         Path("/home", name).chmod(0o755)  # distributions differ

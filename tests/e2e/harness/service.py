@@ -4,6 +4,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+from . import mac
 from .reports import request
 from .waiting import wait_until
 
@@ -11,6 +12,10 @@ CONFIG = Path("/etc/isolation/host.json")
 PUBLIC_KEY = Path("/etc/isolation/host.pub")
 STATE = Path("/var/lib/isolation")
 SOCKET = Path("/run/isolation/isolation.sock")
+LOG = Path("/run/isolationd.log")
+if mac.HERE:
+    CONFIG, STATE, SOCKET, LOG = mac.CONFIG, mac.STATE, mac.SOCKET, mac.LOG
+    PUBLIC_KEY = CONFIG.with_name("host.pub")
 
 # What every test's service is started with, unless the test sets `host.service.arguments`.
 # The guard would repair a test's damage before the witness saw it; the `guarded` fixture has it.
@@ -27,7 +32,7 @@ class Service:
         self.socket = SOCKET
         self.process = None
         self._root = root
-        self._log = Path("/run/isolationd.log")
+        self._log = LOG
         self._log.touch(0o600)
 
     @property

@@ -12,5 +12,17 @@ suites += [
     files('acl.c', 'kernel.c', darwin_code / 'acl_shape.c', darwin_code / 'acl_words.c'),
     darwin_model,
   ],
-  ['darwin-names', files('names.c', '../../../engine/base/glob.c', darwin_code / 'name.c'), darwin_model],
+  [
+    'darwin-texts',
+    [
+      files('texts.c', darwin_code / 'plist.c', darwin_code / 'view_profile.c'),
+      embed.process('../../../launchd/local.isolation.daemon.plist.in'),
+    ],
+    darwin_model,
+  ],
+  [
+    'darwin-names',
+    files('names.c', '../../../engine/base/glob.c', darwin_code / 'name.c'),
+    darwin_model,
+  ],
 ]

@@ -1,4 +1,6 @@
 suites += [
-  ['run-mount-table', [files('mount_table.c'), mount_table_source], [base]],
   ['claude-settings', [files('settings.c'), claude_settings_source], [base]],
 ]
+if platform == 'linux'
+  suites += [['run-mount-table', [files('mount_table.c'), mount_table_source], [base]]]
+endif
