@@ -148,8 +148,9 @@ void rows_addf(rows *self, step_id step, row_status status, const char *target, 
 }
 
 void rows_add_error(rows *self, step_id step, const char *target, const char *action, int error) {
-    const char *fix = error == -EPERM ? REMEDY_FOR_EPERM : NULL;
-    rows_addf(self, step, ROW_ERROR, target, fix ? fix : "remove the cause, then run this again",
+    const char *fix = REMEDY_FOR_EPERM;
+    rows_addf(self, step, ROW_ERROR, target,
+              fix && error == -EPERM ? fix : "remove the cause, then run this again",
               "cannot %s: %s", action, strerror(-error));
 }
 

@@ -266,7 +266,7 @@ static settlement target_fix(scout *self, target *found, const duty *due) {
 static settlement target_guard(scout *self, target *found, const duty *due) {
     const pass_guardian *guard = self->pass->request.guardian;
     auto_free char *path = path_join(found->directory, found->name);
-    finding seen;
+    finding seen = {0};
     int r = path ? kernel_ask(self, found, due->goal, &seen) : -ENOMEM;
     if (r < 0)
         return target_give_up(self, found, due, "ask the kernel about it", r);

@@ -201,7 +201,8 @@ static int symlink_visit(const batch *self, const file_case *file) {
     pointer_kind kind = file->flags & ZONE_SECRET
                             ? POINTER_SECRET
                             : zone_pointer_kind(self->where, self->directory, file->found.name);
-    return pointers_add_link(self->scout->pass, kind, &file->found);
+    int r = pointers_add_link(self->scout->pass, kind, &file->found);
+    return r < 0 ? r : 0;
 }
 
 // All that one stat allows. 1 if it needs a closer look.

@@ -4,6 +4,7 @@
 // from the walk, and the walk reports a workspace that was opened for the agent by hand as an
 // intrusion.
 
+#include "engine/install/install.h"
 #include "engine/shared/shared.h"
 #include "engine/workspace/lane.h"
 
@@ -60,6 +61,10 @@ void shared_stores_take(const pass_request *request) {
 
 void shared_stores_revert(const pass_request *request) {
     (void)request;
+}
+
+void install_shut_stores(const locations *where) {
+    (void)where;
 }
 
 int shared_gate_main(int argc, char **argv) {
