@@ -7,6 +7,7 @@
 #include "engine/host/host.h"
 #include "engine/platform/host.h"
 #include "engine/platform/process.h"
+#include "engine/platform/traits.h"
 #include "engine/platform/volume.h"
 
 typedef enum {
@@ -69,8 +70,7 @@ static void root_check(const char *root, rows *out) {
         rows_add_error(out, STEP_HOST, root, "ask its file system for ACLs", r);
     else
         verdict_add(out, root, r == 0, "its file system keeps ACLs",
-                    "its file system keeps no ACLs",
-                    "mount it with the `acl` option, or move the root to another file system");
+                    "its file system keeps no ACLs", REMEDY_FOR_NO_ACLS);
 }
 
 static void flaw_add(const char *path, const char *role, const trust *found, rows *out) {

@@ -66,13 +66,13 @@ static int rights_ask(int fd, const struct stat *status, unsigned asked, inquiry
 
 static int rights_ask_as(const inquiry *self, int fd, const struct stat *status, unsigned asked,
                          inquiry_answer *answer) {
-    if (pthread_setugid_np(self->uid, self->gid) < 0)
+    if (pthread_setugid_np(self->uid, self->gid) != 0)
         return last_error();
     // Under an identity of its own, this sets the thread's groups and not the process's.
     int r = kernel_initgroups((unsigned)self->group_count, self->groups, (int)self->uid) < 0
                 ? last_error()
                 : rights_ask(fd, status, asked, answer);
-    return pthread_setugid_np(KAUTH_UID_NONE, KAUTH_GID_NONE) < 0 ? last_error() : r;
+    return pthread_setugid_np(KAUTH_UID_NONE, KAUTH_GID_NONE) != 0 ? last_error() : r;
 }
 
 // An entry can allow appending, deleting or rewriting the ACL alone, about which the kernel answers

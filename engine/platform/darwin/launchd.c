@@ -12,7 +12,7 @@
 #include "engine/platform/darwin/tool.h"
 #include "engine/platform/manager.h"
 
-#define DAEMON_TARGET "system/" JOB_DAEMON
+#define DAEMON_TARGET ("system/" JOB_DAEMON)
 #define GLANCE (100 * MILLISECOND)
 
 enum {

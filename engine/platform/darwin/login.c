@@ -45,6 +45,7 @@ int login_find_by_primary_group(gid_t gid, const char *except, char **name) {
 }
 
 // macOS tells no process another's umask.
+// NOLINTNEXTLINE(readability-non-const-parameter)
 int login_caller_umask(uid_t uid, mode_t *out) {
     (void)uid;
     (void)out;

@@ -22,6 +22,9 @@
 
 #define ACL_SHOW_COMMAND "ls -led"
 #define ACL_EDIT_COMMAND "chmod +a"
+#define USER_DELETE_COMMAND "sysadminctl -deleteUser"
+#define GROUP_DELETE_COMMAND "dseditgroup -o delete"
+#define REMEDY_FOR_NO_ACLS "move the root to a local APFS volume that does not ignore ownership"
 #define REMEDY_FOR_EPERM \
     "grant Full Disk Access to isolationd, in System Settings > Privacy & Security"
 #define REMEDY_FOR_ACL_EPERM \

@@ -21,6 +21,9 @@
 
 #define ACL_SHOW_COMMAND "getfacl"
 #define ACL_EDIT_COMMAND "setfacl"
+#define USER_DELETE_COMMAND "userdel --remove"
+#define GROUP_DELETE_COMMAND "groupdel"
+#define REMEDY_FOR_NO_ACLS "mount it with the `acl` option, or move the root to another file system"
 // What to do when root is given EPERM: in changing an ACL, and in anything else, if known.
 #define REMEDY_FOR_ACL_EPERM "if it is immutable, lift that (chattr -i) for one apply"
 #define REMEDY_FOR_EPERM NULL
