@@ -1,11 +1,10 @@
 """The units, under a real systemd."""
 
 import json
-import shutil
 
 import pytest
 from container import container
-from harness import PREFIX, wait_until
+from harness import wait_until
 
 SERVICE = "isolationd.service"
 UNITS = f"{SERVICE} isolationd.socket isolation-guard.service isolation-guard.timer"
@@ -184,9 +183,8 @@ def test_a_shared_store_and_a_run_through_a_kill_and_a_power_cut(machine):
 def test_any_prefix_and_locations_and_a_service_started_by_hand(machine):
     machine.install()
     machine.add_alice()
-    for place in ("opt/my tools", "home/alice/bin"):
-        target = machine.home / "alice/bin" if "home" in place else machine.root / place
-        shutil.copytree(PREFIX / "bin", target, ignore=shutil.ignore_patterns("jj", "cosign"))
+    machine.sh("dpkg-deb --extract /srv/isolation.deb /root/files; cd /root/files/usr;"
+               "cp -R bin '/opt/my tools'; cp -R bin /home/alice")
     socket = "--socket '/run/my own/socket'"
     places = f"--config '/srv/my own/host.json' --state /srv/state {socket}"
     program = "'/opt/my tools/isolation'"
