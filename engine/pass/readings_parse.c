@@ -6,6 +6,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/command.h"
 #include "engine/base/file.h"
+#include "engine/base/protobuf.h"
 #include "engine/base/text.h"
 #include "engine/pass/readings.h"
 
@@ -104,38 +105,21 @@ static int path_parse(buffer *text, const char *prefix, buffer *reply) {
     return path ? record_add(reply, READ_STORE, path) : 0;
 }
 
-static bool varint_read(const uint8_t **at, const uint8_t *end, uint64_t *out) {
-    *out = 0;
-    for (unsigned shift = 0; *at < end && shift < 64; shift += 7) {
-        *out |= (uint64_t)(**at & 0x7f) << shift;
-        if (!(*(*at)++ & 0x80))
-            return true;
-    }
-    return false;
-}
-
 // A protocol buffer, in which field 5 holds the ids of the working copy's trees.
 static int tree_state_parse(const buffer *text, buffer *reply) {
     enum {
-        VARINT = 0,
-        BYTES = 2,
         TREE_IDS = 5,
         ID_MAX = 32
     };
-    const uint8_t *at = (const uint8_t *)text->data, *end = at + text->size;
-    int r = 0;
-    for (uint64_t key, value; r == 0 && at < end;) {
-        if (!varint_read(&at, end, &key) || !varint_read(&at, end, &value))
+    bytes rest = {text->data, text->size}, id;
+    int r;
+    while ((r = protobuf_next(&rest, TREE_IDS, &id)) > 0) {
+        char hex[2 * ID_MAX + 1];
+        if (id.size > ID_MAX)
             return -EBADMSG;
-        if ((key & 7) == VARINT)
-            continue;
-        if ((key & 7) != BYTES || value > (uint64_t)(end - at) ||
-            (key >> 3 == TREE_IDS && value > ID_MAX))
-            return -EBADMSG;
-        char id[2 * ID_MAX + 1];
-        if (key >> 3 == TREE_IDS)
-            r = record_add(reply, READ_TREE_ID, sodium_bin2hex(id, sizeof id, at, (size_t)value));
-        at += value;
+        if (record_add(reply, READ_TREE_ID,
+                       sodium_bin2hex(hex, sizeof hex, (const void *)id.data, id.size)) < 0)
+            return -ENOMEM;
     }
     return r == 0 && reply->size == 0 ? -EBADMSG : r;
 }

@@ -2,9 +2,8 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
-#include "engine/pass/probes.h"
-
-#define APPLY "isolation apply"
+#include "engine/pass/target_change.h"
+#include "engine/pass/target_report.h"
 
 int target_load(target *self) {
     int r = self->loaded ? 0 : permissions_read(self->fd, &self->info, &self->current);
@@ -16,90 +15,6 @@ bool target_is_closed(const pass *self, const target *found) {
     stance now = permissions_stance(&found->current, &self->ids);
     return (now == STANCE_HELD || now == STANCE_SEALED) &&
            (!PERMISSIONS_HEED_MODE || found->info.mode & S_IRWXG);
-}
-
-static void target_report(scout *self, const target *found, const duty *due, row_status status,
-                          const char *detail, const char *fix) {
-    rows *out = self->pass->request.out;
-    self->private_count += due->private;
-    if (!rows_listing(out, due->step, status)) {
-        if (status == ROW_OK)
-            self->ok++;
-        else
-            rows_tally(out, status, 1);
-        return;
-    }
-    auto_free char *path = path_join(found->directory, found->name);
-    if (due->origin)
-        rows_addf(out, due->step, status, path, fix, "%s (%s leads here)", detail, due->origin);
-    else if (due->rule)
-        rows_addf(out, due->step, status, path, fix, "%s (it holds a secret: %s)", detail,
-                  due->rule);
-    else
-        rows_addf(out, due->step, status, path, fix, "%s", detail);
-}
-
-static const char *error_remedy(int error) {
-    switch (error) {
-    case -ENOTSUP:
-    case -EROFS:
-        return "mount it writable and with ACLs, or outside the roots";
-    case -EPERM:
-        return REMEDY_FOR_ACL_EPERM;
-    case -E2BIG:
-        return "shorten its ACL to 116 entries or fewer";
-    case -ELOOP:
-        return "list a directory above it in exclude";
-    default:
-        return NULL;
-    }
-}
-
-void target_fail(scout *self, const target *found, step_id step, const char *action, int error) {
-    rows *out = self->pass->request.out;
-    auto_free char *path = path_join(found->directory, found->name);
-    const char *remedy = error_remedy(error);
-    if (remedy)
-        rows_addf(out, step, ROW_ERROR, path, remedy, "cannot %s: %s", action,
-                  error == -ELOOP   ? "it lies too deep"
-                  : error == -E2BIG ? "its ACL is too long"
-                                    : strerror(-error));
-    else
-        rows_add_error(out, step, path, action, error);
-}
-
-bool target_intruded(scout *self, const target *found, step_id step) {
-    if (found->info.uid != self->pass->ids.agent)
-        return false;
-    auto_free char *path = path_join(found->directory, found->name);
-    if (!path || pass_first_sight(self->pass, "intrusion", path))
-        rows_addf(
-            self->pass->request.out, step, ROW_INTRUSION, path,
-            "inspect it before you run git or jj there, then delete it or chown it to yourself",
-            "the agent owns it");
-    return true;
-}
-
-static const char *goal_text(const duty *due) {
-    switch (due->goal) {
-    case GOAL_SHARED:
-    case GOAL_OPENED:
-        return "read-only to the agent";
-    case GOAL_PASSAGE:
-        return "the agent may only pass through";
-    case GOAL_KEEP:
-    case GOAL_UNWRITABLE:
-        return "the agent cannot change it";
-    default:
-        return due->private ? "private, so closed to the agent" : "closed to the agent";
-    }
-}
-
-void target_vouch(scout *self, const target *found, const duty *due) {
-    if (self->pass->request.mode == PASS_PROBE)
-        probes_add(self, found, due);
-    else if (pass_takes(self->pass, due->step))
-        target_report(self, found, due, ROW_OK, goal_text(due), NULL);
 }
 
 static unsigned rights_to_read(const target *found) {
@@ -155,92 +70,10 @@ static const char *finding_text(const target *found, const duty *due, finding se
                : "its entry for the agent is not in place";
 }
 
-static void target_want(const scout *self, const target *found, access_goal goal, birth_goal birth,
-                        permissions *wanted) {
-    permissions_copy(wanted, &found->current);
-    permissions_shape(wanted, &found->info, &self->pass->ids, goal, birth);
-}
-
-// The look may be a while old, and writing back a stale ACL would undo a chmod.
-// -EAGAIN if a closed file has changed meanwhile, since then it is no longer the one we judged.
-static int target_refresh(const scout *self, target *found, access_goal goal) {
-    inode now;
-    int r = inode_stat(found->fd, "", &now);
-    if (r < 0)
-        return r;
-    bool file = !S_ISDIR(now.mode);
-    bool moved = now.changed != found->info.changed || now.mode != found->info.mode;
-    if (!moved && (!file || now.links == 1))
-        return 0;
-    const boundary_ids *ids = &self->pass->ids;
-    stance was = permissions_stance(&found->current, ids);
-    found->info = now;
-    found->loaded = false;
-    if ((r = target_load(found)) < 0 || goal != GOAL_SHARED)
-        return r;
-    stance is = permissions_stance(&found->current, ids);
-    bool closed = is == STANCE_HELD || is == STANCE_SEALED;
-    return closed && (is != was || (moved && file)) ? -EAGAIN : 0;
-}
-
-static int target_write(const scout *self, target *found, const duty *due, access_goal goal) {
-    journal *book = self->pass->request.memory->journal;
-    int r = target_refresh(self, found, goal);
-    if (r < 0)
-        return r;
-    permissions wanted;
-    target_want(self, found, goal, due->birth, &wanted);
-    if (permissions_equal(&wanted, &found->current))
-        return 0;
-    if (wanted.count > PERMISSIONS_FOREIGN_MAX)
-        return -E2BIG;
-    if ((due->scope && (r = journal_scope_add(book, due->scope_kind, due->scope)) < 0) ||
-        (r = journal_note(book, &found->info, &found->current, &wanted)) < 0 ||
-        (r = permissions_write(found->fd, &found->current, &wanted)) < 0)
-        return r;
-    permissions_copy(&found->current, &wanted);
-    return 1;
-}
-
-// 1 if it was changed.
-static int target_change(const scout *self, target *found, const duty *due, access_goal goal) {
-    pass_memory *memory = self->pass->request.memory;
-    pthread_mutex_t *lock =
-        &memory->inode_locks[found->info.number % COUNT_OF(memory->inode_locks)];
-    pthread_mutex_lock(lock);
-    int r = target_write(self, found, due, goal);
-    pthread_mutex_unlock(lock);
-    return r;
-}
-
-int target_settle_birth(scout *self, target *found, const duty *due) {
-    if (self->pass->request.mode != PASS_FIX || !pass_takes(self->pass, due->step))
-        return 0;
-    int r = target_load(found);
-    if (r < 0)
-        return r;
-    permissions wanted;
-    target_want(self, found, GOAL_KEEP, due->birth, &wanted);
-    if (permissions_equal(&wanted, &found->current) ||
-        (r = target_change(self, found, due, GOAL_KEEP)) <= 0)
-        return r;
-    // So that our own change is no reason to read it again. Another's chmod still is.
-    inode now;
-    if (inode_stat(found->fd, "", &now) == 0)
-        found->info.changed = now.changed;
-    return r;
-}
-
 static settlement target_give_up(scout *self, const target *found, const duty *due,
                                  const char *action, int error) {
     target_fail(self, found, due->step, action, error);
     return rights_forbidden(found, due->goal) & RIGHT_READ ? SETTLED_UNSAFE : SETTLED_FOR_NOW;
-}
-
-static void target_report_pending(scout *self, const target *found, const duty *due) {
-    const pass_request *request = &self->pass->request;
-    target_report(self, found, due, ROW_PENDING, "safe, and waiting to be looked at",
-                  request->guarded || request->guardian ? "isolation guard wait" : APPLY);
 }
 
 static settlement target_fix(scout *self, target *found, const duty *due) {
@@ -258,7 +91,7 @@ static settlement target_fix(scout *self, target *found, const duty *due) {
         return target_give_up(self, found, due, "ask the kernel about it", r);
     if (seen.breach)
         return target_give_up(self, found, due, "make the kernel heed its ACL", -ENOTSUP);
-    target_report(self, found, due, status, goal_text(due), NULL);
+    target_report(self, found, due, status, duty_text(due), NULL);
     return SETTLED_FOR_NOW;
 }
 
@@ -309,18 +142,6 @@ static settlement target_judge(scout *self, target *found, const duty *due, find
                                : APPLY;
     target_report(self, found, due, ROW_DRIFT, finding_text(found, due, seen), fix);
     return seen.breach & RIGHT_READ ? SETTLED_UNSAFE : SETTLED_FOR_NOW;
-}
-
-// An entry for the agent that is older than the journal is somebody else's, even if it suits us.
-static int target_adopt(const scout *self, const target *found) {
-    journal *book = self->pass->request.memory->journal;
-    int64_t since = journal_state(book).since;
-    // Looked at again, as we may have changed it under another name meanwhile.
-    inode now = found->info;
-    int r = inode_predates(&now, since) ? inode_stat(found->fd, "", &now) : 0;
-    return r < 0 || !inode_predates(&now, since)
-               ? r
-               : journal_note(book, &now, &found->current, &found->current);
 }
 
 settlement target_settle(scout *self, target *found, const duty *due) {

@@ -7,9 +7,9 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/file.h"
+#include "engine/base/protobuf.h"
 #include "engine/base/text.h"
 #include "engine/shared/chore.h"
-#include "engine/shared/protobuf.h"
 #include "engine/shared/surface.h"
 
 #define METADATA "metadata.binpb"

@@ -4,9 +4,9 @@
 #include <limits.h>
 
 #include "engine/base/cleanup.h"
+#include "engine/base/protobuf.h"
 #include "engine/base/text.h"
 #include "engine/shared/chore.h"
-#include "engine/shared/protobuf.h"
 
 enum {
     INDEX_MAX = 16 << 20

@@ -16,7 +16,6 @@ engine_sources += files(
   'objects.c',
   'operations.c',
   'places.c',
-  'protobuf.c',
   'record.c',
   'settings.c',
   'shared.c',

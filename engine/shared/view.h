@@ -1,7 +1,7 @@
 #pragma once
 // The names in one of jj's views, and what each points to. Calls give 0 or a negative errno.
 
-#include "engine/shared/protobuf.h"
+#include "engine/base/protobuf.h"
 
 // By their field numbers in jj's View message.
 typedef enum {
