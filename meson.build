@@ -42,6 +42,11 @@ add_project_link_arguments(
 )
 
 top = include_directories('.')
+if platform == 'darwin'
+  # Homebrew's uthash has no pkg-config file. Its libraries all lie under one prefix.
+  homebrew = dependency('jansson').get_variable(pkgconfig: 'libdir').split('/Cellar/')[0]
+  add_project_arguments('-idirafter', homebrew / 'include', language: 'c')
+endif
 jansson = dependency('jansson')
 sodium = dependency('libsodium')
 threads = dependency('threads')
@@ -54,7 +59,7 @@ embed = generator(
 )
 
 subdir('attest')
-subdir('systemd')
+subdir(platform == 'darwin' ? 'launchd' : 'systemd')
 subdir('engine')
 subdir('server')
 subdir('cli')

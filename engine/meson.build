@@ -53,7 +53,9 @@ subdir('declaration')
 subdir('host')
 
 sqlite = dependency('sqlite3')
-cc.has_header('uthash.h', required: true)
+if platform == 'linux'
+  cc.has_header('uthash.h', required: true)
+endif
 
 engine_sources = engine_extras
 engine_dependencies = [host, acl, sodium, sqlite]

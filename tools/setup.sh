@@ -77,6 +77,9 @@ done
 (($#)) || lists=(tools/packages/*.txt)
 install_packages "${lists[@]}"
 
+if [[ " ${lists[*]} " == *" tools/packages/macos.txt "* && ! -x $TOOLS/zig/bin/zig ]]; then
+    install_from_conda zig zig=0.15 "zig 0.15 installed with the prefix $TOOLS/zig"
+fi
 if [[ " ${lists[*]} " == *" tools/packages/test.txt "* ]]; then
     tool_path jj >/dev/null || install_from_conda jj jujutsu "jj (Jujutsu) on PATH"
     tool_path cosign >/dev/null || install_from_conda cosign cosign "cosign 3 on PATH"

@@ -1,8 +1,14 @@
+if platform == 'darwin'
+  manager_sources = files('../platform/darwin/launchd.c', '../platform/darwin/plist.c')
+else
+  manager_sources = files('../platform/linux/systemd.c', '../platform/linux/unit_text.c')
+  engine_sources += files('shut.c')
+endif
+
 manager_library = static_library(
   'manager',
   'work.c',
-  '../platform' / platform / 'systemd.c',
-  '../platform' / platform / 'unit_text.c',
+  manager_sources,
   '../platform' / platform / 'units.c',
   embed.process(unit_templates),
   dependencies: declaration,
@@ -14,7 +20,6 @@ engine_sources += files(
   '../platform' / platform / 'retirement.c',
   'purge.c',
   'remove.c',
-  'shut.c',
   'step.c',
 )
 cli_dependencies += manager

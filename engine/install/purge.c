@@ -21,7 +21,8 @@ static void group_purge(const char *name, rows *out) {
     if (r < 0)
         rows_add_error(out, STEP_PROVISION, name, "look it up", r);
     else if (!text_equal(name, "isolation"))
-        rows_addf(out, STEP_PROVISION, ROW_WARN, name, "groupdel, if nothing else uses it",
+        rows_addf(out, STEP_PROVISION, ROW_WARN, name,
+                  GROUP_DELETE_COMMAND ", if nothing else uses it",
                   "the group is kept, since it may have other uses");
     else if (retirement_of_group(name, &why) < 0)
         rows_addf(out, STEP_PROVISION, ROW_WARN, name, NULL, "the group is kept: %s", why.text);
@@ -41,7 +42,8 @@ static bool agent_purge(const char *name, rows *out) {
         return false;
     }
     if (r == 0) {
-        rows_addf(out, STEP_PROVISION, ROW_WARN, name, "userdel --remove, if you are done with it",
+        rows_addf(out, STEP_PROVISION, ROW_WARN, name,
+                  USER_DELETE_COMMAND ", if you are done with it",
                   "the account and its group are kept, since Isolation did not make it");
         return false;
     }

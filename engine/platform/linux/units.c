@@ -114,25 +114,6 @@ static bool unit_take(const unit_file *self, const strings *values, bool fix, ro
     return mends;
 }
 
-// Root will run what a unit names, at every boot.
-static int programs_examine(const char *directory, failure *why) {
-    static const char *const names[] = {"isolationd", "isolation"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        auto_free char *path = path_join(directory, names[i]);
-        trust found;
-        int r = path ? trust_examine(path, &found) : -ENOMEM;
-        if (r < 0)
-            return failure_set(why, r, "cannot find %s in %s: %s", names[i], directory,
-                               strerror(-r));
-        if (found.flaw)
-            return failure_set(why, -EPERM,
-                               "root must not run %s, since %s %s; install the programs where "
-                               "only root can write",
-                               path, found.path, found.flaw);
-    }
-    return 0;
-}
-
 static int changes_announce(failure *why) {
     int r = SYSTEMCTL(why, "daemon-reload");
     if (r == 0 && (r = manager_runs_us()) > 0)
@@ -151,7 +132,7 @@ void manager_units_take(const locations *where, bool fix, rows *out) {
     failure why = {0};
     int r = unit_values_find(where, &values, &why);
     if (r == 0 && fix)
-        r = programs_examine(values.items[0], &why);
+        r = trust_programs(values.items[0], &why);
     bool changed = false;
     for (size_t i = 0; r == 0 && i < COUNT_OF(units); i++)
         changed |= unit_take(&units[i], &values, fix, out);
