@@ -20,10 +20,11 @@ static int connection_explain(const char *socket_path, int error, failure *why) 
     switch (-error) {
     case ENOENT:
     case ECONNREFUSED:
-        return failure_set(why, error,
-                           "no service is listening at %s; start it with 'sudo isolationd', or "
-                           "name its socket with --socket",
-                           socket_path);
+        return failure_set(
+            why, error,
+            "no service is listening at %s; start it with 'sudo isolation bootstrap', or "
+            "name its socket with --socket",
+            socket_path);
     case EACCES:
         return failure_set(why, error,
                            "no permission to reach %s; check the modes of the socket and of the "

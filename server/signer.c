@@ -77,23 +77,14 @@ int signer_rotations(signer *self, json_t **out, failure *why) {
     return keyring_rotations(&self->keys, out, why);
 }
 
-static json_t *paths_json(const strings *paths) {
-    json_auto_t *list = json_array();
-    strings_foreach(path, paths) {
-        if (json_array_append_new(list, text_json(path)) < 0)
-            return NULL;
-    }
-    return json_incref(list);
-}
-
 int host_describe(json_t *object, const policy *rules) {
     struct utsname system;
     if (uname(&system) < 0)
         return last_error();
     json_t *fields = json_pack("{ss so so so so ss}", "version", ISOLATION_VERSION, "host",
                                text_json(system.nodename), "owner", text_json(rules->owner.name),
-                               "agent", text_json(rules->agent), "roots", paths_json(&rules->roots),
-                               "policy", rules->digest);
+                               "agent", text_json(rules->agent), "roots",
+                               strings_json(&rules->roots), "policy", rules->digest);
     return json_object_update_new(object, fields) < 0 ? -ENOMEM : 0;
 }
 
@@ -116,7 +107,7 @@ static json_t *predicate_new(const signer *self, const report *made, int64_t num
     bool whole = host_describe(predicate, made->policy) == 0 &&
                  (roots_are_as_declared(made->policy) ||
                   json_object_set_new(predicate, "declared_roots",
-                                      paths_json(&made->policy->declared_roots)) == 0) &&
+                                      strings_json(&made->policy->declared_roots)) == 0) &&
                  (!made->fields || json_object_update(predicate, made->fields) == 0) &&
                  json_object_update_new(predicate, rows_json(made->rows)) == 0;
     return whole ? json_incref(predicate) : NULL;

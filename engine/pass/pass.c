@@ -174,7 +174,7 @@ static bool paths_guard(pass *self, const strings *paths) {
     strings_foreach(path, paths) {
         auto_trail trail_end end = {.fd = -1};
         int r = trail_follow(self, path, NULL, &end);
-        if (r < 0 && r != -ENOENT && r != -EPERM)
+        if (r < 0 && r != -ENOENT && r != TRAIL_INTRUDED)
             rows_add_error(self->request.out, STEP_DENY_CONTROL, path, "follow it", r);
         sound &= r == 0 || r == -ENOENT;
     }

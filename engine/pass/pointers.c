@@ -161,7 +161,7 @@ static int pointer_follow(pass *self, const struct pointer *followed) {
     if (r == -ENOENT && followed->kind > POINTER_SECRET)
         return claim_path(self, followed->path, CLAIM_RESERVED);
     if (r < 0)
-        return r == -ENOENT || r == -EPERM ? 0 : r;
+        return r == -ENOENT || r == TRAIL_INTRUDED ? 0 : r;
     if (followed->kind == POINTER_STORE && !end.closed && (r = zone_detect_git(end.fd)) > 0)
         r = holdings_note(self, end.path, followed->origin);
     if (r < 0 && r != -ENOTDIR)

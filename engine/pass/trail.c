@@ -87,7 +87,7 @@ static int trail_step(trail *self, const char *name, char **link) {
         return r;
     if (found.info.uid == self->pass->ids.agent) {
         target_intruded(self->pass->scouts, &found, STEP_DENY_CONTROL);
-        return -EPERM;
+        return TRAIL_INTRUDED;
     }
     name_room room;
     name = name_as_stored(fd, name, &room); // as the walk will meet it

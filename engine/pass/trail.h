@@ -1,7 +1,12 @@
 #pragma once
 // Following a path as the owner's tools would, symlinks and all, one descriptor at a time.
 
+#include <errno.h>
+
 #include "engine/pass/target.h"
+
+// The path goes through something of the agent's, which has its row. No system call gives this.
+#define TRAIL_INTRUDED (-EOWNERDEAD)
 
 typedef struct {
     int fd; // pinned
@@ -11,8 +16,7 @@ typedef struct {
 } trail_end;
 
 // Each directory on the way is a control target, since whoever can write it can make the path
-// lead elsewhere. -ENOENT if the path leads nowhere, and -EPERM through something of the agent's;
-// neither needs a further row.
+// lead elsewhere. -ENOENT if the path leads nowhere, which needs no row.
 int trail_follow(pass *self, const char *path, const char *origin, trail_end *out);
 void trail_end_clear(trail_end *self);
 #define auto_trail __attribute__((cleanup(trail_end_clear)))

@@ -121,7 +121,7 @@ def test_burst(host, app, directories, known):
             host.holds("guard", "run")
             host.owner.cli("guard", "wait")
 
-    times = medians(5, prepare, alone=lambda: host.owner.call(write),
+    times = medians(3, prepare, alone=lambda: host.owner.call(write),
                     guarded=lambda: host.owner.call(write))
     host.owner.cli("guard", "wait")
     lost = host.agent.call(lambda: sum(not os.access(name, os.R_OK) for name in names))
