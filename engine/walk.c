@@ -226,8 +226,8 @@ int walk_run(const walk_visitor *visitor, void *context, int fd, const char *pat
         .context = context,
         .stop = stop,
         .batch_size = clamp(descriptors.rlim_cur / 32, WALK_BATCH_MAX),
-        .walkers_max =
-            clamp((uint64_t)processors, clamp(descriptors.rlim_cur / 64, WALK_THREADS_MAX)),
+        .walkers_max = clamp((uint64_t)processors << visitor->waits,
+                             clamp(descriptors.rlim_cur / 64, WALK_THREADS_MAX)),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .work = PTHREAD_COND_INITIALIZER,
         .walker_count = 1,

@@ -48,6 +48,7 @@ typedef struct {
     void (*leave)(void *context, size_t thread, walk_directory *directory);
     // Entry `name` of `parent` could not be entered. -ELOOP is a tree that is too deep.
     void (*fail)(void *context, walk_directory *parent, const char *name, int error);
+    bool waits; // for other processes, so that two threads for each core keep them all busy
 } walk_visitor;
 
 int walk_list(walk_directory *directory);

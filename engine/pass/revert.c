@@ -141,7 +141,8 @@ static void directory_skip(void *context, walk_directory *parent, const char *na
 }
 
 static void scope_revert(reversal *self, const char *path) {
-    static const walk_visitor visitor = {0, directory_revert, files_revert, NULL, directory_skip};
+    static const walk_visitor visitor = {0, directory_revert, files_revert, NULL,
+                                         .fail = directory_skip};
     auto_close int fd = walk_pin(path);
     if (fd == -ENOENT || fd == -ENOTDIR) {
         if (self->kind != SCOPE_TREE || self->standing)

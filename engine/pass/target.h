@@ -10,6 +10,7 @@ typedef struct pass pass;
 typedef struct {
     _Alignas(64) pass *pass;
     size_t ok, private_count;
+    bool missing; // the last file had no remembered verdict, so the next will hardly have one
     worker *prober;
     buffer probes;
 } scout;

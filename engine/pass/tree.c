@@ -227,7 +227,7 @@ static void directory_fail(void *context, walk_directory *parent, const char *na
 
 static void tree_run(tree *walk, int fd, const char *path) {
     static const walk_visitor visitor = {sizeof(directory_state), directory_enter, directory_files,
-                                         directory_leave, directory_fail};
+                                         directory_leave,         directory_fail,  .waits = true};
     pass *self = walk->pass;
     int r = fd < 0 ? fd : walk_run(&visitor, walk, fd, path, self->request.stop);
     if (r < 0) {

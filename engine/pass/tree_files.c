@@ -136,7 +136,7 @@ static bool file_stays_closed(const pass *shared, const file_case *file) {
 
 // 1 if it is to be settled.
 static int file_prepare(batch *self, file_case *file) {
-    int r = file_open(self, file);
+    int r = file->found.fd < 0 ? file_open(self, file) : 0;
     if (r < 0 || target_intruded(self->scout, &file->found, zone_step(file->flags)) ||
         (r = file_classify(self, file)) < 0)
         return r;
@@ -206,10 +206,13 @@ static int symlink_visit(const batch *self, const file_case *file) {
 }
 
 // All that one stat allows. 1 if it needs a closer look.
-static int file_glance(const batch *self, file_case *file) {
+static int file_glance(const batch *self, file_case *file, mode_t type) {
     pass *shared = self->scout->pass;
     target *found = &file->found;
-    int r = inode_stat(self->fd, found->name, &found->info);
+    found->info.mode = type;
+    bool open_now = self->scout->missing && S_ISREG(type) && !(file->flags & ZONE_SEALED) &&
+                    !shared->request.shallow;
+    int r = open_now ? file_open(self, file) : inode_stat(self->fd, found->name, &found->info);
     if (r < 0 || target_intruded(self->scout, found, zone_step(file->flags)) ||
         (shared->request.shallow && echo_heard(shared, &found->info)))
         return r;
@@ -228,6 +231,7 @@ static int file_glance(const batch *self, file_case *file) {
     file->verdict = verdict_recall(shared, verdict_key(shared, &found->info, file->flags));
     if ((secret || file->verdict == FILE_SECRET) && (r = claim_inode(shared, &found->info)) < 0)
         return r;
+    self->scout->missing = file->verdict == FILE_UNKNOWN;
     if (file->verdict == FILE_UNKNOWN)
         return 1;
     duty due = file_duty(self, file);
@@ -251,7 +255,7 @@ static void batch_add(batch *self, const walk_entry *entry) {
     file->flags =
         zone_flags_of(self->scout->pass, self->where, self->directory, entry->name, false);
     file->content = NULL;
-    int r = S_ISLNK(entry->type) ? symlink_visit(self, file) : file_glance(self, file);
+    int r = S_ISLNK(entry->type) ? symlink_visit(self, file) : file_glance(self, file, entry->type);
     if (r > 0 && (r = file_prepare(self, file)) > 0)
         self->count++;
     else

@@ -59,7 +59,7 @@ static void directory_skip(void *context, walk_directory *parent, const char *na
 
 int lane_hand_over(lane_job *job, const lane *self) {
     static const walk_visitor visitor = {0, directory_enter, files_give, directory_give,
-                                         directory_skip};
+                                         .fail = directory_skip};
     static const atomic_bool never;
     auto_close int pinned = walk_pin(self->path);
     auto_close int fd = pinned < 0 ? pinned : directory_open(pinned, ".");

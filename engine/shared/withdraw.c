@@ -122,7 +122,8 @@ static void directory_skip(void *context, walk_directory *parent, const char *na
 }
 
 static int place_strip(stripping *self, size_t index) {
-    static const walk_visitor visitor = {0, directory_strip, files_strip, NULL, directory_skip};
+    static const walk_visitor visitor = {0, directory_strip, files_strip, NULL,
+                                         .fail = directory_skip};
     static const atomic_bool never;
     place where = place_at(index);
     auto_free char *path = path_join(store_top(self->store, &where), where.name);

@@ -147,7 +147,7 @@ static void survey_fail(void *context, walk_directory *parent, const char *name,
 }
 
 int repository_objects_readable(lane_job *job, const lane *self, const char *store) {
-    static const walk_visitor visitor = {0, survey_enter, survey_files, NULL, survey_fail};
+    static const walk_visitor visitor = {0, survey_enter, survey_files, NULL, .fail = survey_fail};
     auto_free char *path = path_join(self->git_dir, store);
     auto_close int fd = path ? walk_pin(path) : -ENOMEM;
     survey seen = {0};

@@ -139,7 +139,7 @@ int main(int argc, char **argv) {
     else if (argc == 3 && text_equal(argv[1], "serve"))
         serve(argv[2]);
     else if (argc == 3)
-        return walk_run(&(walk_visitor){0, enter, visit, NULL, trouble},
+        return walk_run(&(walk_visitor){0, enter, visit, NULL, .fail = trouble},
                         text_equal(argv[1], "write") ? argv : NULL, open(argv[2], O_RDONLY),
                         argv[2], &never) < 0;
     else

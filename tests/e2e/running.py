@@ -1,5 +1,6 @@
 """Starting commands as the agent, and talking to them while they run."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -19,6 +20,7 @@ def start(host, script, *arguments, program="sh", **options):
     process = host.owner.spawn("isolation", "run", *arguments, "--", program, "-c", script,
                                stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                stderr=subprocess.PIPE, text=True,
+                               preexec_fn=os.setpgrp,  # an orphaned group cannot be stopped
                                **{"cwd": host.dev / "app", **options})
     assert process.stdout.readline() == "ready\n", process.stderr.read()
     return process

@@ -43,7 +43,7 @@ static void trouble(void *context, walk_directory *parent, const char *name, int
 static void walk_top(void) {
     static atomic_bool never;
     auto_close int fd = open(top, O_RDONLY);
-    const walk_visitor visitor = {sizeof(atomic_size_t), enter, visit, leave, trouble};
+    const walk_visitor visitor = {sizeof(atomic_size_t), enter, visit, leave, .fail = trouble};
     ck_assert_int_eq(walk_run(&visitor, NULL, fd, top, &never), 0);
 }
 
