@@ -12,7 +12,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
 
-// A thread costs about as much as looking at this many entries.
+// A thread costs about as much as looking at this many entries, and each further one gains less.
 enum {
     ENTRIES_PER_THREAD = 128
 };
@@ -113,7 +113,8 @@ static void walkers_recruit(walk *self) {
     if (self->idle > 0)
         pthread_cond_broadcast(&self->work);
     while (self->walker_count < self->walkers_max &&
-           self->listed > self->walker_count * ENTRIES_PER_THREAD) {
+           self->listed >
+               self->walker_count * self->walker_count * self->walker_count * ENTRIES_PER_THREAD) {
         walker *added = &self->walkers[self->walker_count];
         *added = (walker){.walk = self, .index = self->walker_count};
         if (pthread_create(&added->thread, NULL, walker_run, added) == 0)
