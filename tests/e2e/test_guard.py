@@ -212,6 +212,7 @@ def test_an_empty_file_that_is_being_written_stays_closed(host, app):
     assert host.agent.can_read(app / "output.txt")
 
 
+@pytest.mark.unsanitized
 def test_it_does_not_wake_itself(host, app):
     repos.many_files(host.owner, app / "many", 5, 20)
     host.owner.run("install", "-m604", "/dev/null", app / ".env.odd")
