@@ -39,6 +39,10 @@ def reports_on_fresh_machine(item):
     file_system = marked(item, "fs", item.config.getoption("fs"))
     subprocess.run(["bash", "/opt/checkout/tools/lib/machine.sh", file_system], check=True)
     os.chdir("/")
+    # A suite that was started in the background would hand these on as ignored.
+    for name in ("HUP", "INT", "QUIT", "TSTP", "TTIN", "TTOU"):
+        signal.signal(getattr(signal, f"SIG{name}"), signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
     seconds = marked(item, "time_limit", TIME_LIMIT)
     signal.signal(signal.SIGALRM, lambda *_: pytest.fail(f"still running after {seconds} s"))
     signal.alarm(seconds)
