@@ -94,8 +94,9 @@ static int event_store(event_log *self, json_t *event, chain_head *head) {
     if (!body)
         return -ENOMEM;
     body_hash(body, head->hash);
+    head->sequence++;
     int r = database_query(self->database, "INSERT INTO event VALUES (?, ?, ?)",
-                           DATABASE_VALUES({.number = ++head->sequence},
+                           DATABASE_VALUES({.number = head->sequence},
                                            {.bytes = body, .size = strlen(body)},
                                            {.bytes = head->hash, .size = HASH_SIZE - 1}),
                            NULL, NULL);

@@ -19,7 +19,7 @@ static int groups_load(account *self) {
         self->groups = calloc((size_t)room, sizeof *self->groups);
         if (!self->groups)
             return -ENOMEM;
-        if (posix_groups_list(self->name, self->gid, self->groups, &count) >= 0) {
+        if (user_groups_list(self->name, self->gid, self->groups, &count) >= 0) {
             self->group_count = (size_t)count;
             return 0;
         }

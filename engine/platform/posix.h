@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 // As getgrouplist(3) on Linux: if there is too little room it gives -1 and raises `count`.
-int posix_groups_list(const char *name, gid_t gid, gid_t *groups, int *count);
+int user_groups_list(const char *name, gid_t gid, gid_t *groups, int *count);
 
 // A condition that is waited for by the monotonic clock. Waiting gives 0 or an errno.
 void posix_condition_init(pthread_cond_t *condition);

@@ -148,7 +148,7 @@ struct lane_kind {
 };
 
 extern const lane_kind borrowed_lane_kind;
-extern const lane_kind shared_lane_kind ;
+extern const lane_kind shared_lane_kind;
 
 // For the rest of the service. These take their own turn, so not from within engine_alone().
 

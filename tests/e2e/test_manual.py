@@ -38,7 +38,8 @@ def test_every_link_leads_somewhere():
 def test_the_man_pages(host):
     assert "--expect" in (PREFIX / "share/man/man1/isolation.1").read_text().replace("\\-", "-")
     page = (PREFIX / "share/man/man8/isolationd.8").read_text().replace("\\-", "-")
-    for option in re.findall(r"^  (--[a-z-]+) ", host.root.run("isolationd", "--help").stdout, re.M):
+    usage = host.root.run("isolationd", "--help").stdout
+    for option in re.findall(r"^  (--[a-z-]+) ", usage, re.M):
         assert option in page
 
 

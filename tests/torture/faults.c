@@ -96,10 +96,11 @@ void faults_arm(fault_kind kind, long nth) {
     if (kind == FAULT_CALL) {
         pthread_t supervisor; // started first, so the filter is not on it
         struct sock_filter ask = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF);
-        if (pthread_create(&supervisor, NULL, supervise, NULL) != 0 ||
-            (listener =
-                 (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                              SECCOMP_FILTER_FLAG_NEW_LISTENER, &(struct sock_fprog){1, &ask})) < 0)
+        if (pthread_create(&supervisor, NULL, supervise, NULL) != 0)
+            abort();
+        listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                                SECCOMP_FILTER_FLAG_NEW_LISTENER, &(struct sock_fprog){1, &ask});
+        if (listener < 0)
             abort();
     }
     seen = 0;

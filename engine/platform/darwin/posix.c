@@ -10,7 +10,7 @@ enum {
 };
 
 // macOS does not say how much room it needs.
-int posix_groups_list(const char *name, gid_t gid, gid_t *groups, int *count) {
+int user_groups_list(const char *name, gid_t gid, gid_t *groups, int *count) {
     int room = *count, r = getgrouplist(name, (int)gid, (int *)groups, count);
     if (r < 0)
         *count = room < GROUPS_MAX ? 2 * room : room;

@@ -229,22 +229,27 @@ bool permissions_lag(const permissions *before, const permissions *after, const 
     return true;
 }
 
+static const char *rights_text(unsigned rights) {
+    static const char *const words[] = {"---", "--x", "-w-", "-wx", "r--", "r-x", "rw-", "rwx"};
+    return words[rights & 7];
+}
+
 // In the order of acl(5)'s access check.
 char *permissions_decider(const permissions *self, const inode *info, const account *agent) {
-    static const char *const words[] = {"---", "--x", "-w-", "-wx", "r--", "r-x", "rw-", "rwx"};
     unsigned mask = mask_of(self, LIST_ACCESS),
              rights = rights_of(self, LIST_ACCESS, TAG_USER, agent->uid);
     if (info->uid == agent->uid)
-        return text_format("user::%s", words[rights_of(self, LIST_ACCESS, TAG_OWNER, 0)]);
+        return text_format("user::%s", rights_text(rights_of(self, LIST_ACCESS, TAG_OWNER, 0)));
     if (mask != 0 && rights != ABSENT)
-        return text_format("user:%s:%s, under mask::%s", agent->name, words[rights], words[mask]);
+        return text_format("user:%s:%s, under mask::%s", agent->name, rights_text(rights),
+                           rights_text(mask));
     if (account_in_group(agent, info->gid))
         return text_format("group::%s",
-                           words[rights_of(self, LIST_ACCESS, TAG_OWNING_GROUP, 0) & mask]);
+                           rights_text(rights_of(self, LIST_ACCESS, TAG_OWNING_GROUP, 0) & mask));
     for (size_t i = 0; mask != 0 && i < agent->group_count; i++) {
         if ((rights = rights_of(self, LIST_ACCESS, TAG_GROUP, agent->groups[i])) != ABSENT)
-            return text_format("group:%u:%s, under mask::%s", agent->groups[i], words[rights],
-                               words[mask]);
+            return text_format("group:%u:%s, under mask::%s", agent->groups[i], rights_text(rights),
+                               rights_text(mask));
     }
-    return text_format("other::%s", words[rights_of(self, LIST_ACCESS, TAG_OTHER, 0)]);
+    return text_format("other::%s", rights_text(rights_of(self, LIST_ACCESS, TAG_OTHER, 0)));
 }

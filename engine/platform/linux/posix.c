@@ -4,7 +4,7 @@
 
 #include "engine/base/clock.h"
 
-int posix_groups_list(const char *name, gid_t gid, gid_t *groups, int *count) {
+int user_groups_list(const char *name, gid_t gid, gid_t *groups, int *count) {
     return getgrouplist(name, gid, groups, count);
 }
 
