@@ -93,11 +93,15 @@ static birth_goal directory_birth(const pass *self, const walk_directory *direct
     target_init(&config, directory->path, "config", fd);
     if (fd == -ENOENT)
         return BIRTH_READABLE;
-    if (fd < 0 || inode_stat(fd, "", &config.info) < 0)
+    int r = fd < 0 ? fd : inode_stat(fd, "", &config.info);
+    if (r < 0 || (S_ISREG(config.info.mode) && (r = target_load(&config)) < 0)) {
+        rows_add_error(self->request.out, STEP_DENY_CONTROL, directory->path, "look at its config",
+                       r);
         return BIRTH_CLOSED;
+    }
     bool readable =
         !S_ISREG(config.info.mode) ||
-        (target_load(&config) == 0 && !target_is_closed(self, &config) &&
+        (!target_is_closed(self, &config) &&
          (PERMISSIONS_HEED_MODE || !permissions_private(&config.current, &config.info, true)));
     return readable ? BIRTH_READABLE : BIRTH_CLOSED;
 }

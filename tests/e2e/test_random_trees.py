@@ -128,7 +128,7 @@ def disturb(chance, top, agent):
     elif roll == 1:
         os.setxattr(path, ACCESS, acl(chance, [agent.uid]))
     elif roll == 2:
-        for name in os.listxattr(path):
+        for name in {ACCESS, DEFAULT} & set(os.listxattr(path)):
             os.removexattr(path, name)
     elif roll == 3:
         os.chown(path, agent.uid, -1)

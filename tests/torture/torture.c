@@ -4,6 +4,8 @@
 // or system call failing. Prints, as JSON, the outcome and what was left behind.
 
 #include <dirent.h>
+#include <grp.h>
+#include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -66,6 +68,9 @@ int main(int argc, char **argv) {
                                 strtol(argv[3], NULL, 10));
     engine_close(shared.engine);
     signer_close(shared.signer);
+    // glibc keeps these files open if a call fails within these very functions.
+    endpwent();
+    endgrent();
     int descriptors = descriptors_open();
     printf(", \"seen\": %ld, \"call\": %d, \"descriptors\": %d, \"allocations\": %ld}\n", seen,
            faults_failed_call(), descriptors, allocations_outstanding());
