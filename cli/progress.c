@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "engine/base/cleanup.h"
 #include "engine/base/clock.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 
 #define LINE_ERASE "\r\033[K"
@@ -24,7 +25,7 @@ static json_t *status_peek(const char *socket_path) {
         http_send(fd, &(http_request){.method = "GET", .target = "/status"}) < 0 ||
         http_receive(fd, EVERY_MS, &response) < 0)
         return NULL;
-    return json_loadb(response.body.data, response.body.size, 0, NULL);
+    return json_from_text(response.body.data, response.body.size, 0, NULL);
 }
 
 static void line_draw(const char *socket_path, long long seconds) {

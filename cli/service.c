@@ -3,6 +3,7 @@
 #include "cli/fields.h"
 #include "cli/progress.h"
 #include "engine/base/cleanup.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 
 enum {
@@ -69,7 +70,7 @@ static const char *problem_advice(int status) {
 }
 
 static int problem_explain(const http_response *response, failure *why) {
-    json_auto_t *problem = json_loadb(response->body.data, response->body.size, 0, NULL);
+    json_auto_t *problem = json_from_text(response->body.data, response->body.size, 0, NULL);
     const char *detail = field_text(problem, "detail");
     auto_free char *cause = text_unescape(detail[0] ? detail : field_text(problem, "title"));
     if (!cause)
@@ -141,7 +142,7 @@ static int object_ask(const invocation *call, const http_request *request, int t
     if (r < 0)
         return r;
     json_error_t error;
-    json_auto_t *answer = json_loadb(body.data, body.size, 0, &error);
+    json_auto_t *answer = json_from_text(body.data, body.size, 0, &error);
     if (!json_is_object(answer))
         return failure_set(why, -EPROTO, "cannot read the answer from %s: %s", call->where.socket,
                            answer ? "it is no JSON object" : error.text);

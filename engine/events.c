@@ -5,6 +5,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/clock.h"
+#include "engine/base/json_text.h"
 #include "engine/base/log.h"
 #include "engine/base/text.h"
 #include "engine/database.h"
@@ -90,7 +91,7 @@ static int event_complete(json_t *event, const chain_head *last, const char *typ
 }
 
 static int event_store(event_log *self, json_t *event, chain_head *head) {
-    auto_free char *body = json_dumps(event, JSON_COMPACT | JSON_SORT_KEYS);
+    auto_free char *body = json_to_text(event, JSON_COMPACT | JSON_SORT_KEYS);
     if (!body)
         return -ENOMEM;
     body_hash(body, head->hash);
@@ -138,7 +139,7 @@ json_t *event_log_head(event_log *self) {
 
 static int event_read(void *context, sqlite3_stmt *row) {
     const char *body = (const char *)sqlite3_column_text(row, 0);
-    json_auto_t *event = body ? json_loads(body, 0, NULL) : NULL;
+    json_auto_t *event = body ? json_from_text(body, strlen(body), 0, NULL) : NULL;
     if (json_object_set_new(event, "hash", json_string((const char *)sqlite3_column_text(row, 1))) <
         0)
         return -ENOMEM;

@@ -29,6 +29,7 @@ base_library = static_library(
   'base/failure.c',
   'base/file.c',
   'base/glob.c',
+  'base/json_text.c',
   'base/list.c',
   'base/log.c',
   'base/protobuf.c',

@@ -9,6 +9,7 @@
 #include "attest/rotation.h"
 #include "engine/base/cleanup.h"
 #include "engine/base/file.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "engine/install/names.h"
 
@@ -136,11 +137,10 @@ static int chain_extend(const keyring *self, json_t *rotations, const attest_key
         json_array_append_new(rotations, rotation) < 0
             ? NULL
             : json_pack("{si sO}", "version", ATTEST_CHAIN_VERSION, "rotations", rotations);
-    // json_dumps overlooks a failed allocation while it writes a key; json_dumpb makes none.
-    size_t size = chain ? json_dumpb(chain, NULL, 0, JSON_INDENT(2)) : 0;
-    auto_free char *text = size > 0 ? malloc(size + 1) : NULL;
-    if (!text || json_dumpb(chain, text, size, JSON_INDENT(2)) != size)
+    auto_free char *text = json_to_text(chain, JSON_INDENT(2));
+    if (!text)
         return -ENOMEM;
+    size_t size = strlen(text);
     text[size] = '\n';
     return file_replace(self->chain_path, text, size + 1, 0644);
 }

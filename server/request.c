@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "engine/base/cleanup.h"
+#include "engine/base/json_text.h"
 #include "engine/base/log.h"
 #include "engine/base/text.h"
 
@@ -35,7 +36,7 @@ int request_answer(request *self, const char *content_type, char *content) {
 
 int request_answer_json(request *self, json_t *document) {
     json_auto_t *owned = document;
-    return request_answer(self, "application/json", json_dumps(owned, JSON_COMPACT));
+    return request_answer(self, "application/json", json_to_text(owned, JSON_COMPACT));
 }
 
 int request_refuse(request *self, unsigned status, const char *format, ...) {
@@ -47,7 +48,8 @@ int request_refuse(request *self, unsigned status, const char *format, ...) {
     json_auto_t *problem = json_pack("{ss ss si so}", "type", "about:blank", "title",
                                      MHD_get_reason_phrase_for(status), "status", (int)status,
                                      "detail", text_json(detail));
-    return answer_set(self, status, "application/problem+json", json_dumps(problem, JSON_COMPACT));
+    return answer_set(self, status, "application/problem+json",
+                      json_to_text(problem, JSON_COMPACT));
 }
 
 int request_answer_channel(request *self, int32_t code, const void *body, size_t size, int fd) {

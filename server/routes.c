@@ -2,6 +2,7 @@
 
 #include "attest/verify.h"
 #include "engine/base/cleanup.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "server/routes/handlers.h"
 
@@ -81,7 +82,7 @@ bool route_accepts(const route *self, request *asked, const buffer *body) {
     json_error_t error = {.text = ""};
     bool has_body = body->size > 0 && strspn(body->data, " \t\r\n") < body->size;
     if (has_body)
-        asked->body = json_loadb(body->data, body->size, JSON_REJECT_DUPLICATES, &error);
+        asked->body = json_from_text(body->data, body->size, JSON_REJECT_DUPLICATES, &error);
     const char *nonce = request_argument(asked, "nonce"), *listed = request_argument(asked, "rows"),
                *key;
     if (has_body && !json_is_object(asked->body))

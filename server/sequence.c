@@ -2,6 +2,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/file.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 
 enum {
@@ -32,7 +33,7 @@ int sequence_open(const char *state, sequence *out, failure *why) {
         return block_reserve(out, why);
     if (r < 0)
         return failure_set(why, r, "cannot read %s/sequence.json: %s", state, strerror(-r));
-    json_auto_t *stored = json_loadb(text.data, text.size, 0, NULL);
+    json_auto_t *stored = json_from_text(text.data, text.size, 0, NULL);
     int version;
     json_int_t reserved;
     if (json_unpack(stored, "{si sI}", "version", &version, "reserved", &reserved) < 0 ||

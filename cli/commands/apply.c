@@ -5,6 +5,7 @@
 #include "cli/report.h"
 #include "cli/verdict.h"
 #include "engine/base/cleanup.h"
+#include "engine/base/json_text.h"
 #include "engine/rows.h"
 
 static const cli_option option_step = {
@@ -42,7 +43,7 @@ static char *apply_body(step_set steps, bool dry_run) {
             return NULL;
     }
     json_auto_t *body = json_pack("{sb sO*}", "dry_run", dry_run, "steps", steps ? names : NULL);
-    return json_dumps(body, JSON_COMPACT);
+    return json_to_text(body, JSON_COMPACT);
 }
 
 static int apply_fetch(const invocation *call, step_set steps, bool dry_run, report *out,

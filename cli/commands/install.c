@@ -9,6 +9,7 @@
 #include "cli/table.h"
 #include "cli/verdict.h"
 #include "engine/base/cleanup.h"
+#include "engine/base/json_text.h"
 #include "engine/install/purge.h"
 #include "engine/platform/manager.h"
 
@@ -49,7 +50,7 @@ static int steps_apply(const invocation *call, step_set steps, report *out, fail
             json_array_append_new(json_object_get(body, "steps"), json_string(step_name(step))) < 0)
             return -ENOMEM;
     }
-    auto_free char *text = json_dumps(body, JSON_COMPACT);
+    auto_free char *text = json_to_text(body, JSON_COMPACT);
     report_route route = {.method = "POST", .path = "/apply", .body = text};
     return text ? report_fetch(call, &route, out, why) : -ENOMEM;
 }
@@ -123,7 +124,7 @@ static int host_restore(const installation *self, bool purge, failure *why) {
     auto_buffer buffer output = {0};
     int r = installation_run(INSTALLATION_ARGV(self, "--remove", purge ? "--purge" : NULL), &output,
                              why);
-    json_auto_t *document = r < 0 ? NULL : json_loadb(output.data, output.size, 0, NULL);
+    json_auto_t *document = r < 0 ? NULL : json_from_text(output.data, output.size, 0, NULL);
     return r < 0 ? r : unsigned_print(document);
 }
 

@@ -9,6 +9,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/clock.h"
 #include "engine/base/file.h"
+#include "engine/base/json_text.h"
 #include "engine/base/log.h"
 #include "engine/base/text.h"
 
@@ -87,7 +88,7 @@ static int body_make(const invocation *call, char **out, failure *why) {
                  text_put(body, "view", option_value(call, &option_view)) == 0 &&
                  text_put(body, "nonce", nonce) == 0 &&
                  (!workspace || (program_put(body, "git") == 0 && program_put(body, "jj") == 0));
-    return whole && (*out = json_dumps(body, JSON_COMPACT)) ? 0 : -ENOMEM;
+    return whole && (*out = json_to_text(body, JSON_COMPACT)) ? 0 : -ENOMEM;
 }
 
 static int keeper_reach(const invocation *call, run_welcome *welcome, int *keeper, failure *why) {

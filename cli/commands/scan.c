@@ -8,6 +8,7 @@
 #include "cli/report.h"
 #include "cli/verdict.h"
 #include "engine/base/cleanup.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "engine/declaration/paths.h"
 
@@ -75,7 +76,7 @@ static int body_write(const invocation *call, char **out) {
         if (json_array_append_new(json_object_get(body, "paths"), text_json(path)) < 0)
             return -ENOMEM;
     }
-    return options_add(call, body) == 0 && (*out = json_dumps(body, JSON_COMPACT)) ? 0 : -ENOMEM;
+    return options_add(call, body) == 0 && (*out = json_to_text(body, JSON_COMPACT)) ? 0 : -ENOMEM;
 }
 
 static int attested_run(const invocation *call, failure *why) {

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/service.h"
 #include "engine/base/cleanup.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 
 // Each option but --json is a key of the request's body.
@@ -73,7 +74,7 @@ static int body_build(const invocation *call, char **out, failure *why) {
                                               : json_true()) < 0)
             return -ENOMEM;
     }
-    return (*out = json_dumps(body, JSON_COMPACT)) ? 0 : -ENOMEM;
+    return (*out = json_to_text(body, JSON_COMPACT)) ? 0 : -ENOMEM;
 }
 
 static int answer_show(const invocation *call, const http_request *request,

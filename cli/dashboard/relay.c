@@ -4,6 +4,7 @@
 
 #include "attest/verify.h"
 #include "engine/base/cleanup.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 
 enum {
@@ -14,7 +15,7 @@ enum {
 
 // Takes `document` over.
 static int answer_replace(http_response *self, int status, json_t *document) {
-    auto_free char *text = json_dumps(document, JSON_COMPACT);
+    auto_free char *text = json_to_text(document, JSON_COMPACT);
     json_decref(document);
     buffer_clear(&self->body);
     self->status = status;

@@ -3,13 +3,14 @@
 #include <sodium.h>
 
 #include "engine/base/cleanup.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "engine/claude/agent.h"
 #include "engine/claude/editor.h"
 #include "engine/claude/wanted.h"
 
 static json_t *digest_new(const json_t *ours, const char *text) {
-    auto_free char *line = json_dumps(ours, JSON_COMPACT);
+    auto_free char *line = json_to_text(ours, JSON_COMPACT);
     auto_free char *both = line ? text_format("%s\n%s", line, text) : NULL;
     if (!both)
         return NULL;

@@ -8,6 +8,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/command.h"
 #include "engine/base/file.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "engine/claude/claude.h"
 #include "engine/claude/settings.h"
@@ -25,7 +26,7 @@ enum {
 int editor_run(const settings_edit *edit, settings_edited *out, failure *why) {
     json_auto_t *head =
         json_pack("{sO* ss* sb}", "ours", edit->ours, "memo", edit->memo, "first", edit->first);
-    auto_free char *line = json_dumps(head, JSON_COMPACT);
+    auto_free char *line = json_to_text(head, JSON_COMPACT);
     auto_free char *input = line ? text_format("%s\n%s", line, edit->text) : NULL;
     if (!input)
         return -ENOMEM;
@@ -54,7 +55,8 @@ void settings_edited_clear(settings_edited *self) {
 // The memo has "ours", the document "before" they went in, and the one that we met "first".
 static int document_edit(const json_t *head, json_t *met) {
     const char *memo_text = json_string_value(json_object_get(head, "memo"));
-    json_auto_t *memo = json_loads(memo_text ? memo_text : "{}", 0, NULL);
+    memo_text = memo_text ? memo_text : "{}";
+    json_auto_t *memo = json_from_text(memo_text, strlen(memo_text), 0, NULL);
     json_auto_t *before = json_deep_copy(met), *kept = json_deep_copy(met);
     json_t *ours = json_object_get(head, "ours"), *former = json_object_get(memo, "ours");
     json_t *first = json_is_true(json_object_get(head, "first")) || !former
@@ -69,7 +71,7 @@ static int document_edit(const json_t *head, json_t *met) {
     json_auto_t *next = json_pack("{sO* sO sO}", "ours", ours, "before", before, "first", first);
     if (!after || settings_merge(after, ours) < 0)
         return STATUS_FAILED;
-    auto_free char *line = json_dumps(next, JSON_COMPACT), *text = settings_text(after);
+    auto_free char *line = json_to_text(next, JSON_COMPACT), *text = settings_text(after);
     return !line || !text || printf("%d%s\n%s", unchanged, line, text) < 0 || fflush(stdout) != 0
                ? STATUS_FAILED
                : 0;
@@ -83,17 +85,18 @@ int claude_editor_main(int argc, char **argv) {
     if (account_by_name("nobody", &nobody) < 0 || process_become(&nobody) < 0 ||
         process_forgo_privilege() < 0 || fd_read_all(STDIN_FILENO, EXCHANGE_MAX, &input) < 0)
         return STATUS_FAILED;
-    json_auto_t *head = json_loads(input.data, JSON_DISABLE_EOF_CHECK, NULL);
+    json_auto_t *head = json_from_text(input.data, input.size, JSON_DISABLE_EOF_CHECK, NULL);
     const char *text = strchr(input.data, '\n');
     if (!head || !text++)
         return STATUS_FAILED;
     if (text_after(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
     json_error_t error = {.line = 1};
-    json_auto_t *met = json_loads(text[strspn(text, " \t\r\n")] ? text : "{}", 0, &error);
+    text = text[strspn(text, " \t\r\n")] ? text : "{}";
+    json_auto_t *met = json_from_text(text, strlen(text), 0, &error);
     if (json_is_object(met))
         return document_edit(head, met);
-    if (!met && json_error_code(&error) == json_error_out_of_memory)
+    if (!met && errno == ENOMEM)
         return STATUS_FAILED;
     if (met)
         (void)fputs("it is no JSON object", stderr);

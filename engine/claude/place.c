@@ -6,6 +6,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/file.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "engine/platform/plain.h"
 
@@ -117,7 +118,9 @@ int ledger_load(const pass_request *request, step_id step, json_t **out) {
     int r = path ? file_read(path, LEDGER_MAX, &text) : -ENOMEM;
     if (r < 0)
         return r == -ENOENT ? 0 : r;
-    json_auto_t *ledger = json_loadb(text.data, text.size, 0, NULL);
+    json_auto_t *ledger = json_from_text(text.data, text.size, 0, NULL);
+    if (!ledger)
+        return last_error();
     if (json_integer_value(json_object_get(ledger, "version")) != LEDGER_VERSION)
         return -EBADMSG;
     *out = json_incref(ledger);
@@ -128,7 +131,7 @@ int ledger_store(const pass_request *request, step_id step, json_t *ledger) {
     auto_free char *path = ledger_path(request, step);
     if (!path || json_object_set_new(ledger, "version", json_integer(LEDGER_VERSION)) < 0)
         return -ENOMEM;
-    auto_free char *text = json_dumps(ledger, JSON_COMPACT);
+    auto_free char *text = json_to_text(ledger, JSON_COMPACT);
     return text ? file_replace(path, text, strlen(text), 0600) : -ENOMEM;
 }
 

@@ -1,6 +1,7 @@
 #include "engine/claude/settings.h"
 
 #include "engine/base/cleanup.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 
 enum {
@@ -119,6 +120,6 @@ int settings_unmerge(json_t *document, json_t *ours, const json_t *before) {
 }
 
 char *settings_text(const json_t *document) {
-    auto_free char *text = json_dumps(document, JSON_INDENT(2));
+    auto_free char *text = json_to_text(document, JSON_INDENT(2));
     return text ? text_format("%s\n", text) : NULL;
 }

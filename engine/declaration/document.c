@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "engine/base/cleanup.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "engine/declaration/schema.h"
 
@@ -21,9 +22,8 @@ static int text_parse(const char *text, size_t size, json_t **out, failure *why)
     static const char mark[] = "\xef\xbb\xbf";
     size_t skip = size >= strlen(mark) && text_after(text, mark) ? strlen(mark) : 0;
     json_error_t error;
-    errno = 0; // jansson takes some failed allocations for bad syntax, and overlooks others
-    json_auto_t *parsed = json_loadb(text + skip, size - skip, JSON_REJECT_DUPLICATES, &error);
-    if (errno == ENOMEM || (!parsed && !error.text[0]))
+    json_auto_t *parsed = json_from_text(text + skip, size - skip, JSON_REJECT_DUPLICATES, &error);
+    if (!parsed && errno == ENOMEM)
         return -ENOMEM;
     if (!parsed)
         return failure_set(why, -EINVAL, "line %d, column %d: %s%s", error.line, error.column,

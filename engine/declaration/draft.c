@@ -7,6 +7,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/command.h"
 #include "engine/base/file.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "engine/declaration/load.h"
 #include "engine/declaration/paths.h"
@@ -110,7 +111,7 @@ static int request_add(json_t *document, const draft_request *request, const acc
 
 // Renders the document into `text`, and holds it to all that the service will.
 static int document_try(const char *path, const json_t *document, buffer *text, failure *why) {
-    auto_free char *dumped = json_dumps(document, JSON_INDENT(2));
+    auto_free char *dumped = json_to_text(document, JSON_INDENT(2));
     buffer_clear(text);
     if (!dumped || buffer_printf(text, "%s\n", dumped) < 0)
         return -ENOMEM;

@@ -4,6 +4,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/file.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "engine/declaration/document.h"
 #include "engine/declaration/load.h"
@@ -24,18 +25,16 @@ static void digest_write(const char *bytes, size_t size, char hex[DIGEST_HEX_SIZ
 
 static int scan_load(policy *self, failure *why) {
     const json_t *section = document_get(self->merged, "scan");
-    errno = 0;
-    self->scan = json_dumps(section, JSON_COMPACT);
-    return !self->scan || errno == ENOMEM ? -ENOMEM : scan_rules_check(section, why);
+    self->scan = json_to_text(section, JSON_COMPACT);
+    return !self->scan ? -ENOMEM : scan_rules_check(section, why);
 }
 
 static int policy_fill(policy *self, const char *text, size_t size, failure *why) {
     int r = document_merge(text, size, &self->merged, why);
     if (r < 0)
         return r;
-    errno = 0; // jansson leaves out a key that it has no memory to write
-    auto_free char *merged = json_dumps(self->merged, JSON_COMPACT | JSON_SORT_KEYS);
-    if (!merged || errno == ENOMEM)
+    auto_free char *merged = json_to_text(self->merged, JSON_COMPACT | JSON_SORT_KEYS);
+    if (!merged)
         return -ENOMEM;
     digest_write(text, size, self->file_digest);
     digest_write(merged, strlen(merged), self->digest);

@@ -6,6 +6,7 @@
 #include <limits.h>
 
 #include "engine/base/cleanup.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "engine/declaration/expression.h"
 
@@ -154,7 +155,7 @@ static int enum_check(place at, const json_t *value) {
         if (json_equal(choice, value))
             return 0;
     }
-    auto_free char *listed = json_dumps(choices, 0);
+    auto_free char *listed = json_to_text(choices, 0);
     return listed ? failure_set(at.why, -EINVAL, "\"%s\" must be one of %s", at.key, listed)
                   : -ENOMEM;
 }

@@ -3,6 +3,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/clock.h"
 #include "engine/base/file.h"
+#include "engine/base/json_text.h"
 #include "engine/base/log.h"
 #include "engine/base/text.h"
 #include "engine/base/thread.h"
@@ -111,7 +112,7 @@ static bool standing_review(intrusions *self) {
 
 static void standing_save(intrusions *self) {
     json_auto_t *stored = json_pack("{si sO}", "version", FILE_VERSION, "standing", self->standing);
-    auto_free char *text = json_dumps(stored, JSON_COMPACT);
+    auto_free char *text = json_to_text(stored, JSON_COMPACT);
     pthread_mutex_unlock(&self->lock);
     int r = text ? file_replace(self->file, text, strlen(text), 0600) : -ENOMEM;
     pthread_mutex_lock(&self->lock);
@@ -170,7 +171,7 @@ static int standing_load(intrusions *self, failure *why) {
         return (self->standing = json_object()) ? 0 : failure_set(why, -ENOMEM, "out of memory");
     if (r < 0)
         return failure_set(why, r, "cannot read %s: %s", self->file, strerror(-r));
-    json_auto_t *stored = json_loadb(text.data, text.size, 0, NULL);
+    json_auto_t *stored = json_from_text(text.data, text.size, 0, NULL);
     self->standing = json_incref(json_object_get(stored, "standing"));
     if (json_integer_value(json_object_get(stored, "version")) != FILE_VERSION ||
         !json_is_object(self->standing))

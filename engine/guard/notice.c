@@ -4,6 +4,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/command.h"
+#include "engine/base/json_text.h"
 #include "engine/base/log.h"
 #include "engine/base/text.h"
 #include "engine/platform/desktop.h"
@@ -24,7 +25,7 @@ static int notify_run(const policy *rules, const json_t *words, const json_t *ev
             0)
             return -ENOMEM;
     }
-    auto_free char *encoded = json_dumps(event, JSON_COMPACT);
+    auto_free char *encoded = json_to_text(event, JSON_COMPACT);
     auto_free char *line = encoded ? text_format("%s\n", encoded) : NULL;
     if (!line)
         return -ENOMEM;

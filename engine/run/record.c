@@ -7,6 +7,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/clock.h"
 #include "engine/base/file.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "engine/platform/fs.h"
 #include "engine/run/keeper.h"
@@ -21,7 +22,7 @@ enum {
 
 static int line_write(int fd, json_t *taken) {
     json_auto_t *line = taken;
-    auto_free char *text = json_dumps(line, JSON_COMPACT);
+    auto_free char *text = json_to_text(line, JSON_COMPACT);
     int r = text ? fd_write_all(fd, text, strlen(text)) : -ENOMEM;
     return r < 0 ? r : fd_write_all(fd, "\n", 1);
 }
@@ -121,8 +122,8 @@ int run_record_read(const char *state, const char *id, json_t **facts, rows *out
     const char *second = strchr(text.data, '\n');
     if (!second || !strchr(second + 1, '\n'))
         return -EBUSY;
-    json_auto_t *head = json_loads(text.data, JSON_DISABLE_EOF_CHECK, NULL);
-    json_auto_t *seen = json_loads(second, 0, NULL);
+    json_auto_t *head = json_from_text(text.data, text.size, JSON_DISABLE_EOF_CHECK, NULL);
+    json_auto_t *seen = json_from_text(second, strlen(second), 0, NULL);
     json_t *asked = json_object_get(head, "facts");
     if (json_integer_value(json_object_get(head, "version")) != RECORD_VERSION ||
         json_unpack(seen, "{ss ss}", "directory", &(const char *){0}, "trouble",

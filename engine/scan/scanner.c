@@ -4,6 +4,7 @@
 // Surer rules go first and claim their bytes, so that a token is not found again as "some value".
 
 #include "engine/scan/scanner.h"
+#include "engine/base/json_text.h"
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
@@ -77,8 +78,8 @@ static int rules_gather(scanner *self) {
 
 int scanner_open(const char *settings, scanner **out) {
     auto_scanner scanner *self = calloc(1, sizeof *self);
-    errno = 0; // jansson overlooks some failed allocations
-    if (!self || (settings && !(self->settings = json_loads(settings, 0, NULL))) || errno == ENOMEM)
+    if (!self ||
+        (settings && !(self->settings = json_from_text(settings, strlen(settings), 0, NULL))))
         return -ENOMEM;
     int r = rules_gather(self);
     if (r < 0 || (r = matcher_init(&self->matcher)) < 0)

@@ -8,6 +8,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/command.h"
 #include "engine/base/file.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "engine/platform/fs.h"
 #include "engine/platform/process.h"
@@ -26,11 +27,11 @@ static char *words_encode(const char *const *words) {
         if (json_array_append_new(list, text_json(*words)) < 0)
             return NULL;
     }
-    return json_dumps(list, JSON_COMPACT);
+    return json_to_text(list, JSON_COMPACT);
 }
 
 static int words_decode(const buffer *text, strings *out) {
-    json_auto_t *list = json_loadb(text->data, text->size, 0, NULL);
+    json_auto_t *list = json_from_text(text->data, text->size, 0, NULL);
     int r = json_is_array(list) ? 0 : -EPROTO;
     for (size_t i = 0; r == 0 && i < json_array_size(list); i++) {
         const char *word = json_string_value(json_array_get(list, i));

@@ -3,6 +3,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/clock.h"
 #include "engine/base/file.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "engine/shared/store.h"
 
@@ -57,7 +58,9 @@ int stores_load(shared_stores *all, failure *why) {
     int r = path ? file_read(path, RECORD_SIZE_MAX, &text) : -ENOMEM;
     if (r == -ENOENT)
         return 0;
-    json_auto_t *stored = r < 0 ? NULL : json_loadb(text.data, text.size, 0, NULL);
+    json_auto_t *stored = r < 0 ? NULL : json_from_text(text.data, text.size, 0, NULL);
+    if (r == 0 && !stored)
+        r = last_error();
     json_t *records = json_object_get(stored, "stores");
     if (r == 0 && (json_integer_value(json_object_get(stored, "version")) != RECORD_VERSION ||
                    !json_is_array(records)))
@@ -75,7 +78,7 @@ int stores_save(const shared_stores *all, failure *why) {
     int r = stored ? 0 : -ENOMEM;
     for (const store *each = all->stores; r == 0 && each; each = each->next)
         r = json_array_append(json_object_get(stored, "stores"), each->record);
-    auto_free char *text = r < 0 ? NULL : json_dumps(stored, JSON_COMPACT);
+    auto_free char *text = r < 0 ? NULL : json_to_text(stored, JSON_COMPACT);
     auto_free char *path = path_join(all->memory->where->state, RECORD_NAME);
     r = text && path ? file_replace(path, text, strlen(text), 0600) : -ENOMEM;
     return r < 0 ? failure_set(why, r, "cannot write %s: %s", RECORD_NAME, strerror(-r)) : 0;

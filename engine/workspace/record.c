@@ -2,6 +2,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/file.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "engine/workspace/lane.h"
 
@@ -78,7 +79,9 @@ static int entries_read(const char *path, json_t **out) {
         return (*out = json_array()) ? 0 : -ENOMEM;
     if (r < 0)
         return r;
-    json_auto_t *record = json_loadb(text.data, text.size, 0, NULL);
+    json_auto_t *record = json_from_text(text.data, text.size, 0, NULL);
+    if (!record)
+        return last_error();
     json_int_t version = json_integer_value(json_object_get(record, "version"));
     if (version > RECORD_VERSION)
         return -EPROTO;
@@ -142,7 +145,7 @@ static int record_rewrite(const char *state, const lane *self, bool keep) {
     if (r < 0 || (r = entries_change(entries, entry, keep)) <= 0)
         return r;
     json_auto_t *record = json_pack("{si sO}", "version", RECORD_VERSION, "lanes", entries);
-    auto_free char *text = json_dumps(record, JSON_INDENT(1));
+    auto_free char *text = json_to_text(record, JSON_INDENT(1));
     return text ? file_replace(path, text, strlen(text), 0600) : -ENOMEM;
 }
 

@@ -1,6 +1,7 @@
 // The routes that apply, prove and revert the boundary.
 
 #include "engine/base/cleanup.h"
+#include "engine/base/json_text.h"
 #include "engine/base/text.h"
 #include "server/routes/handlers.h"
 
@@ -33,7 +34,7 @@ static json_t *steps_json(step_set steps) {
 
 static int step_refuse(request *self, const char *name) {
     json_auto_t *known = steps_json(STEP_BIT(STEP_HOST) - 1);
-    auto_free char *list = json_dumps(known, 0);
+    auto_free char *list = json_to_text(known, 0);
     return list ? request_refuse(self, 400, "there is no step \"%s\"; the steps are %s", name, list)
                 : -ENOMEM;
 }

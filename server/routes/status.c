@@ -6,6 +6,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/clock.h"
+#include "engine/base/json_text.h"
 
 extern const char embedded_openapi[];
 
@@ -34,7 +35,7 @@ int status_get(request *self, failure *why) {
         reports != shared->status.reports) {
         json_auto_t *status = status_new(shared);
         free(shared->status.text);
-        shared->status.text = json_dumps(status, JSON_COMPACT);
+        shared->status.text = json_to_text(status, JSON_COMPACT);
         shared->status.at = now;
         shared->status.reports = reports;
     }
