@@ -139,6 +139,15 @@ int journal_begin(journal *self, const boundary_ids *ids, unsigned steps) {
     return head_write(self, &head);
 }
 
+int journal_heed_clock(journal *self) {
+    pthread_mutex_lock(&self->head_lock);
+    bool set_back = clock_now(CLOCK_REALTIME) < self->head.since;
+    if (set_back)
+        self->head.since = 0;
+    pthread_mutex_unlock(&self->head_lock);
+    return set_back ? write_durably(self, "UPDATE head SET since = 0", NULL, 0) : 0;
+}
+
 int journal_add_steps(journal *self, unsigned steps) {
     journal_head head = journal_state(self);
     return head.applied ? journal_begin(self, &head.ids, steps) : 0;

@@ -34,6 +34,8 @@ journal_head journal_state(journal *self);
 
 // Before an apply. -EEXIST if the boundary stands for another agent or group.
 int journal_begin(journal *self, const boundary_ids *ids, unsigned steps);
+// Before a change. Once the clock is found set back, no ctime counts as older than the journal.
+int journal_heed_clock(journal *self);
 // Notes further steps, if the boundary stands.
 int journal_add_steps(journal *self, unsigned steps);
 // After an apply that has brought every default ACL to this umask.

@@ -26,6 +26,7 @@ base_library = static_library(
   'base/account.c',
   'base/channel.c',
   'base/command.c',
+  'base/command_run.c',
   'base/failure.c',
   'base/file.c',
   'base/glob.c',

@@ -15,6 +15,7 @@
 
 enum {
     BODY_MAX = 4 << 20,
+    DROPPED_MAX = 4 * BODY_MAX,
     CONNECTIONS_MAX = 8192,
     CONNECTIONS_PER_USER = 256,
     CONNECTIONS_PER_STRANGER = 8,
@@ -40,12 +41,28 @@ typedef struct {
     const route *route; // NULL once the request is refused or handled
     request request;
     buffer body, allowed;
+    size_t received;
     bool bad_query;
 } client;
 
 static role client_role(const http_server *server, uid_t uid) {
     auto_policy policy *rules = engine_policy(server->service->engine);
     return role_of(rules, uid);
+}
+
+// Written by hand, since libmicrohttpd answers only once a request has come.
+static void excess_refuse(int fd, uid_t uid, unsigned most) {
+    request refusal = {0};
+    auto_buffer buffer answer = {0};
+    if (request_refuse(&refusal, MHD_HTTP_TOO_MANY_REQUESTS,
+                       "uid %u may hold at most %u connections; close some", uid, most) == 0 &&
+        buffer_printf(&answer,
+                      "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: %s\r\n"
+                      "Content-Length: %zu\r\n\r\n%s",
+                      refusal.status, MHD_get_reason_phrase_for(refusal.status),
+                      refusal.content_type, strlen(refusal.content), refusal.content) == 0)
+        (void)send(fd, answer.data, answer.size, MSG_NOSIGNAL | MSG_DONTWAIT);
+    free(refusal.content);
 }
 
 static client *client_admit(http_server *server, struct MHD_Connection *connection) {
@@ -59,9 +76,10 @@ static client *client_admit(http_server *server, struct MHD_Connection *connecti
         if (stranger)
             MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
                                       (unsigned)STRANGER_IDLE_SECONDS);
-        if (quota_take(self->counted_in, self->uid,
-                       stranger ? CONNECTIONS_PER_STRANGER : CONNECTIONS_PER_USER))
+        unsigned most = stranger ? CONNECTIONS_PER_STRANGER : CONNECTIONS_PER_USER;
+        if (quota_take(self->counted_in, self->uid, most))
             return self;
+        excess_refuse(fd, self->uid, most);
     }
     free(self);
     shutdown(fd, SHUT_RDWR);
@@ -76,6 +94,7 @@ static void request_forget(client *self) {
     self->request = (request){self->server->service, .caller = self->uid};
     buffer_clear(&self->body);
     buffer_clear(&self->allowed);
+    self->received = 0;
     self->bad_query = false;
 }
 
@@ -123,14 +142,23 @@ static bool request_begin(client *self, const char *method, const char *path) {
                           "an argument is given twice, or holds a NUL") == 0;
 }
 
+// Unless the request is refused already.
+static bool body_refuse(client *self) {
+    return !pointer_take(&self->route) ||
+           request_refuse(&self->request, 413, "the body is longer than %d bytes", BODY_MAX) == 0;
+}
+
 // A refused request's body is read and dropped, so that its sender gets to see the answer.
 static bool body_take(client *self, const char *bytes, size_t size) {
-    if (!self->route)
-        return true;
-    if (self->body.size + size <= BODY_MAX)
-        return buffer_append(&self->body, bytes, size) == 0;
-    self->route = NULL;
-    return request_refuse(&self->request, 413, "the body is longer than %d bytes", BODY_MAX) == 0;
+    if ((self->received += size) > BODY_MAX)
+        return self->received <= DROPPED_MAX && body_refuse(self);
+    return !self->route || buffer_append(&self->body, bytes, size) == 0;
+}
+
+static bool body_is_too_long_to_drop(const client *self) {
+    const char *length = MHD_lookup_connection_value(self->connection, MHD_HEADER_KIND,
+                                                     MHD_HTTP_HEADER_CONTENT_LENGTH);
+    return length && strtoull(length, NULL, 10) > DROPPED_MAX;
 }
 
 // The socket does not block. If it is full, its other end finds it closed.
@@ -230,7 +258,11 @@ static enum MHD_Result request_continue(void *server, struct MHD_Connection *con
         return MHD_NO;
     if (!*begun) {
         *begun = self;
-        return request_begin(self, method, path) ? MHD_YES : MHD_NO;
+        if (!request_begin(self, method, path))
+            return MHD_NO;
+        return !body_is_too_long_to_drop(self) ? MHD_YES
+               : body_refuse(self)             ? answer_queue(self)
+                                               : MHD_NO;
     }
     if (*upload_size > 0) {
         bool taken = body_take(self, upload, *upload_size);

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -16,19 +16,10 @@
 #include "engine/platform/traits.h"
 
 enum {
-    DEFAULT_TIMEOUT_MS = 60 * 1000,
-    DEFAULT_OUTPUT_LIMIT = 64 << 20
+    START_LIMIT_MS = 8000
 };
 
-// Long enough for a command that cleans up after a cancelled one.
-#define GRACE (2 * SECOND)
-#define STALL (4 * SECOND)
-
-static atomic_bool cancelled;
-
-void command_cancel_all(void) {
-    cancelled = true;
-}
+#define DEATH_LIMIT SECOND
 
 char *command_find(const char *name) {
     if (strchr(name, '/'))
@@ -97,6 +88,17 @@ static void child_exec(const command *self, const char *program, char *const *en
         execve(program, (char *const *)self->argv, env);
 }
 
+// 0 once the program has replaced the child. The child's new user can stop it before then.
+static int exec_await(const command *self, int report) {
+    int ready, error = 0;
+    do
+        ready = poll(&(struct pollfd){report, POLLIN, 0}, 1, self->as ? START_LIMIT_MS : -1);
+    while (ready < 0 && errno == EINTR);
+    if (ready == 0)
+        return -ETIMEDOUT;
+    return ready < 0 || read(report, &error, sizeof error) < 0 ? last_error() : error;
+}
+
 int command_start(const command *self, pid_t *pid) {
     auto_free char *program = command_find(self->argv[0]);
     if (!program)
@@ -116,13 +118,15 @@ int command_start(const command *self, pid_t *pid) {
         _exit(127);
     }
     fd_release(&child_report);
-    while (read(report, &r, sizeof r) < 0 && errno == EINTR)
-        continue;
-    if (r < 0)
-        (void)command_wait(child);
+    if ((r = exec_await(self, report)) < 0)
+        command_kill(child);
     else
         *pid = child;
     return r;
+}
+
+static int status_of(int waited) {
+    return WIFEXITED(waited) ? WEXITSTATUS(waited) : 128 + WTERMSIG(waited);
 }
 
 int command_wait(pid_t pid) {
@@ -131,109 +135,38 @@ int command_wait(pid_t pid) {
         if (errno != EINTR)
             return last_error();
     }
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return status_of(status);
 }
 
-static int stream_feed(int *fd, const char **text) {
-    ssize_t written = write(*fd, *text, strlen(*text));
-    if (written < 0 && errno != EPIPE)
-        return errno == EAGAIN || errno == EINTR ? 0 : last_error();
-    if (written < 0 || *(*text += written) == '\0')
-        fd_release(fd);
-    return 0;
-}
-
-static int stream_drain(int *fd, buffer *into, size_t limit) {
-    char block[65536];
-    ssize_t size = read(*fd, block, sizeof block);
-    if (size < 0)
-        return errno == EINTR ? 0 : last_error();
-    if (size == 0)
-        fd_release(fd);
-    return into->size + (size_t)size > limit ? -EFBIG : buffer_append(into, block, (size_t)size);
-}
-
-typedef struct {
-    pid_t pid;
-    int64_t looked, work;
-} stall_watch;
-
-// Where the agent can write, it can put a FIFO in git's way, or stop a git of its own.
-static bool command_stalled(stall_watch *self, int64_t age) {
-    if (age - self->looked < STALL)
-        return false;
-    int64_t before = self->work;
-    self->looked = age;
-    self->work = process_session_work(self->pid);
-    return self->work >= 0 && self->work == before;
-}
-
-static int streams_exchange(const command *self, pid_t pid, int ends[3], command_result *result) {
-    stall_watch stall = {pid, .work = -1};
-    int timeout_ms = self->timeout_ms ? self->timeout_ms : DEFAULT_TIMEOUT_MS;
-    int64_t start = clock_now(CLOCK_MONOTONIC);
-    size_t limit = self->output_limit ? self->output_limit : DEFAULT_OUTPUT_LIMIT;
-    const char *text = self->input_text;
-    int r = 0;
-    while (r == 0 && (ends[0] >= 0 || ends[1] >= 0 || ends[2] >= 0)) {
-        struct pollfd ready[] = {{ends[0], POLLOUT, 0}, {ends[1], POLLIN, 0}, {ends[2], POLLIN, 0}};
-        int64_t age = clock_now(CLOCK_MONOTONIC) - start;
-        if (age > timeout_ms * MILLISECOND || (cancelled && age > GRACE) ||
-            (!self->may_sleep && command_stalled(&stall, age)))
-            return cancelled ? -ECANCELED : -ETIMEDOUT;
-        if (poll(ready, 3, 250) < 0 && errno != EINTR)
-            return last_error();
-        if (ready[0].revents)
-            r = stream_feed(&ends[0], &text);
-        if (r == 0 && ready[1].revents)
-            r = stream_drain(&ends[1], &result->output, limit);
-        if (r == 0 && ready[2].revents)
-            r = stream_drain(&ends[2], &result->errors, limit);
+int command_wait_briefly(pid_t pid, int64_t patience) {
+    for (int64_t pause = MILLISECOND / 100; patience > 0; patience -= pause, pause *= 2) {
+        int status;
+        pid_t ended = waitpid(pid, &status, WNOHANG);
+        if (ended != 0)
+            return ended < 0 ? last_error() : status_of(status);
+        clock_pause(pause);
     }
-    return r;
+    return -EAGAIN;
 }
 
-static int streams_open(command *self, int ours[3], int theirs[3]) {
-    int r = 0;
-    if (self->input_text && (r = process_pipe(&theirs[0], &ours[0])) == 0) {
-        self->input = theirs[0];
-        r = fcntl(ours[0], F_SETFL, O_NONBLOCK) < 0 ? last_error() : 0;
-    }
-    if (r == 0 && !self->output && (r = process_pipe(&ours[1], &theirs[1])) == 0)
-        self->output = theirs[1];
-    if (r == 0 && !self->errors && (r = process_pipe(&ours[2], &theirs[2])) == 0)
-        self->errors = theirs[2];
-    return r;
+static void *reaper_run(void *pid) {
+    (void)command_wait(*(pid_t *)pid);
+    free(pid);
+    return NULL;
 }
 
-static void streams_close(int ends[3]) {
-    for (int i = 0; i < 3; i++)
-        fd_release(&ends[i]);
-}
-
-int command_run(const command *self, command_result *result) {
-    *result = (command_result){0};
-    if (buffer_append(&result->output, "", 0) < 0 || buffer_append(&result->errors, "", 0) < 0)
-        return -ENOMEM;
-    command piped = *self;
-    int ours[] = {-1, -1, -1}, theirs[] = {-1, -1, -1};
-    pid_t pid = 0;
-    int r = streams_open(&piped, ours, theirs);
-    if (r == 0)
-        r = command_start(&piped, &pid);
-    streams_close(theirs);
-    if (r == 0)
-        r = streams_exchange(self, pid, ours, result);
-    streams_close(ours);
-    if (pid == 0)
-        return r;
-    if (r < 0)
-        kill(-pid, SIGKILL);
-    result->status = command_wait(pid);
-    return r == 0 && result->status < 0 ? result->status : r;
-}
-
-void command_result_clear(command_result *result) {
-    buffer_clear(&result->output);
-    buffer_clear(&result->errors);
+void command_kill(pid_t pid) {
+    kill(pid, SIGKILL); // it may not lead a group yet
+    kill(-pid, SIGKILL);
+    if (command_wait_briefly(pid, DEATH_LIMIT) != -EAGAIN)
+        return;
+    // Whoever traces a process decides when its parent hears of its death.
+    pid_t *late = malloc(sizeof *late);
+    pthread_t reaper;
+    if (late)
+        *late = pid;
+    if (late && pthread_create(&reaper, NULL, reaper_run, late) == 0)
+        pthread_detach(reaper);
+    else
+        free(late); // it stays a zombie
 }

@@ -30,6 +30,10 @@ char *command_find(const char *name);
 int command_start(const command *self, pid_t *pid);
 // The exit status, or a negative errno.
 int command_wait(pid_t pid);
+// The same, or -EAGAIN if it has not ended in about that many nanoseconds.
+int command_wait_briefly(pid_t pid, int64_t patience);
+// Ends it and its process group, in place of waiting. This cannot be made to hang.
+void command_kill(pid_t pid);
 // Runs it to its end. Past a limit it is killed, which gives -ETIMEDOUT or -EFBIG.
 int command_run(const command *self, command_result *result);
 // Makes every command_run(), running or to come, give -ECANCELED soon. For a program that is

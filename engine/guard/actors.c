@@ -20,6 +20,9 @@ static bool closer_has_work(const closer *self) {
 
 // With the lock held, which it drops meanwhile.
 static void closer_round(closer *self) {
+    static const round_cause causes[QUEUE_COUNT] = {[QUEUE_ARRIVALS] = CAUSE_NAME,
+                                                    [QUEUE_ATTRIBUTES] = CAUSE_ATTRIBUTES,
+                                                    [QUEUE_WRITES] = CAUSE_WRITE};
     guard *shared = self->guard;
     uint64_t asked = self->asked;
     for (queue_id id = self->first; id <= self->last; id++) {
@@ -28,7 +31,7 @@ static void closer_round(closer *self) {
         if (paths.count == 0)
             continue;
         pthread_mutex_unlock(&shared->lock);
-        round_over_paths(shared, &paths, ROUND_CLOSING, id == QUEUE_ATTRIBUTES);
+        round_over_paths(shared, &paths, ROUND_CLOSING, causes[id]);
         pthread_mutex_lock(&shared->lock);
     }
     if (self->done != asked) {
@@ -103,7 +106,7 @@ static void unit_open(guard *self, unit *due, int64_t now) {
     self->waiting -= paths.count;
     self->opening = due;
     pthread_mutex_unlock(&self->lock);
-    round_over_paths(self, &paths, manner, false);
+    round_over_paths(self, &paths, manner, CAUSE_NAME);
     pthread_mutex_lock(&self->lock);
     self->opening = NULL;
 }

@@ -156,13 +156,16 @@ void round_conclude(guard *self, policy *rules, rows *seen, int error, const fai
     }
 }
 
-void round_over_paths(guard *self, strings *paths, round_manner manner, bool shallow) {
+void round_over_paths(guard *self, strings *paths, round_manner manner, round_cause cause) {
     auto_policy policy *rules = guard_policy(self);
     guard_round current = {.guard = self, .manner = manner};
     rows *seen = rows_new(false);
     failure why;
-    pass_request request = {
-        .policy = rules, .out = seen, .stop = &self->stopping, .shallow = shallow};
+    pass_request request = {.policy = rules,
+                            .forget = cause == CAUSE_WRITE,
+                            .out = seen,
+                            .stop = &self->stopping,
+                            .shallow = cause == CAUSE_ATTRIBUTES};
     int r = seen ? round_run(&current, request, paths, &why) : -ENOMEM;
     pthread_mutex_lock(&self->lock);
     self->unwatched += current.unwatched;

@@ -87,6 +87,8 @@ int pass_open(pass *self, failure *why) {
     int r = identities_load(self, why);
     if (r < 0)
         return r;
+    if (self->request.mode == PASS_FIX) // it holds in memory even if the disk is full
+        (void)journal_heed_clock(self->request.memory->journal);
     self->salt = salt_make(self);
     if ((r = (self->seen = marks_new()) ? ways_survey(self) : -ENOMEM) < 0)
         return failure_set(why, r, "cannot look at the way to the roots: %s", strerror(-r));

@@ -164,7 +164,9 @@ static void scope_revert(reversal *self, const char *path) {
 
 static int reversal_run(reversal *self) {
     journal *book = self->memory->journal;
-    int r = journal_withdraw(book);
+    int r = journal_heed_clock(book);
+    if (r == 0)
+        r = journal_withdraw(book);
     if (r == 0)
         r = journal_scopes(book, SCOPE_TREE, &self->trees);
     for (self->kind = 0; r == 0 && self->kind < SCOPE_KIND_COUNT; self->kind++) {

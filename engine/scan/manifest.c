@@ -35,7 +35,23 @@ int manifest_add(manifest *self, const char *name, crypto_hash_sha256_state *dig
 
 static int entry_compare(const void *left, const void *right) {
     const struct manifest_entry *a = left, *b = right;
-    return strcmp(a->name, b->name);
+    int order = strcmp(a->name, b->name);
+    return order ? order : strcmp(a->hex, b->hex);
+}
+
+// Paths that overlap meet a file twice, and in-toto wants each subject once.
+static void entries_sort(manifest *self) {
+    if (self->count == 0)
+        return;
+    qsort(self->entries, self->count, sizeof *self->entries, entry_compare);
+    size_t kept = 1;
+    for (size_t i = 1; i < self->count; i++) {
+        if (entry_compare(&self->entries[kept - 1], &self->entries[i]) == 0)
+            free(self->entries[i].name);
+        else
+            self->entries[kept++] = self->entries[i];
+    }
+    self->count = kept;
 }
 
 static int subject_add(json_t *subjects, const char *name, const char *hex) {
@@ -59,8 +75,7 @@ static struct manifest_entry manifest_total(const manifest *self) {
 }
 
 json_t *manifest_subjects(manifest *self) {
-    if (self->count > 0)
-        qsort(self->entries, self->count, sizeof *self->entries, entry_compare);
+    entries_sort(self);
     json_auto_t *subjects = json_array();
     struct manifest_entry total = manifest_total(self);
     int r = subject_add(subjects, "manifest", total.hex);

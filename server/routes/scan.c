@@ -4,6 +4,10 @@
 #include "engine/scan/survey.h"
 #include "server/routes/handlers.h"
 
+enum {
+    PATHS_MAX = 50000
+};
+
 const char *const scan_keys[] = {"paths", "confidence", "skipped", NULL};
 
 static const char *body_flaw(const json_t *body) {
@@ -56,6 +60,9 @@ int scan_post(request *self, failure *why) {
     const char *flaw = body_flaw(self->body);
     if (flaw)
         return request_refuse(self, 400, "%s", flaw);
+    if (json_array_size(json_object_get(self->body, "paths")) > PATHS_MAX)
+        return request_refuse(self, 400, "a scan takes at most %d paths; name their directories",
+                              PATHS_MAX);
     auto_account account caller = {0};
     int r = account_by_uid(self->caller, &caller);
     if (r < 0)

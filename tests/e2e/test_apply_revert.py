@@ -1,10 +1,12 @@
 """plan changes nothing, a second apply changes nothing, and revert leaves nothing."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from harness import homes, repos, snapshots
+from harness import STATE, homes, repos, snapshots
 from harness.homes import SECRET
 
 
@@ -158,3 +160,15 @@ def test_new_files_follow_the_declared_umask(host, app):
     host.up(umask="027")
     host.apply()
     assert host.owner.write(app / "new.txt").stat().st_mode & 0o777 == 0o640
+
+
+def test_revert_leaves_nothing_after_the_clock_was_set_back(host, app):
+    before = snapshots.acls(host.home)
+    host.up()
+    host.apply()
+    host.service.stop()
+    with closing(sqlite3.connect(STATE / "journal.db")) as journal, journal:
+        journal.execute("UPDATE head SET since = since + 3600000000000")
+    host.service.start()
+    host.revert()
+    assert snapshots.acls(host.home) == before

@@ -1,7 +1,9 @@
 """A file is closed for what it holds, and the witness fails on what git or jj holds."""
 
+import mmap
 import random
 import string
+import time
 
 import pytest
 
@@ -136,3 +138,17 @@ def test_the_search_runs_nothing_of_the_repositorys(applied, app):
 def test_a_store_that_git_cannot_read_fails_by_name(applied, app):
     applied.owner.write(app / ".git/index", "damaged" * 20)
     assert applied.fails("witness").rows(target=app / ".git", status="error")
+
+
+def test_a_secret_that_is_written_through_a_mapping_is_closed(host, app, guarded):
+    """Only the first write to a page moves the ctime."""
+    notes = host.owner.write(app / "notes", " " * 4000)
+    with notes.open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapping:
+        mapping[:1] = b"\n"
+        host.owner.cli("guard", "wait")
+        mapping[:1] = b"\n"
+        time.sleep(0.05)  # a verdict on a file that has only just changed is not remembered
+        host.witness()
+        assert host.agent.can_read(notes)
+        mapping[1:1 + len(KEY)] = KEY.encode()
+    wait_until(lambda: not host.agent.can_read(notes), "the guard")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 
 import pytest
@@ -22,6 +23,15 @@ for number in range(1_000_000):
         pass
     if number == 5000:
         print("flooding", flush=True)
+"""
+
+HOLDER = f"""
+import socket, sys
+held = [socket.socket(socket.AF_UNIX) for _ in range(256)]
+for connection in held:
+    connection.connect("{SOCKET}")
+print(flush=True)
+sys.stdin.read()
 """
 
 FILES = """
@@ -67,6 +77,38 @@ def test_files_as_fast_as_it_can(host, app, guarded):
 def test_a_body_past_the_limit(applied, body, status, words):
     answer = applied.owner.http("POST", "/apply", body)
     assert answer.status == status and words in answer.json["detail"]
+
+
+def test_a_huge_body_is_refused_before_it_is_sent(applied):
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(20)
+        connection.connect(str(SOCKET))
+        connection.send(b"POST /apply HTTP/1.1\r\nHost: h\r\nContent-Length: 9999999999\r\n\r\n")
+        assert connection.recv(4096).startswith(b"HTTP/1.1 413 ")
+
+
+def test_an_endless_body_is_cut_off(applied):
+    with socket.socket(socket.AF_UNIX) as connection, pytest.raises(ConnectionError):
+        connection.connect(str(SOCKET))
+        connection.send(b"POST /apply HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n\r\n")
+        for _ in range(1024):
+            connection.sendall(b"10000\r\n" + b" " * 0x10000 + b"\r\n")
+    applied.witness()
+
+
+def test_paths_past_the_limit(applied, app):
+    answer = applied.reader.http("POST", "/scan", {"paths": [str(app)] * 50_001})
+    assert answer.status == 400 and "at most 50000 paths" in answer.json["detail"]
+
+
+def test_a_connection_past_the_limit_is_told_so(applied):
+    holder = applied.reader.spawn("/usr/bin/python3", "-c", HOLDER, stdin=subprocess.PIPE,
+                                  stdout=subprocess.PIPE)
+    holder.stdout.readline()
+    assert "at most 256 connections" in applied.reader.cli("witness", code=2).stderr
+    applied.witness()
+    holder.communicate()
+    wait_until(lambda: applied.reader.cli("status", code=None).returncode == 0, "room again")
 
 
 def test_a_declaration_past_the_limit(applied):

@@ -1,5 +1,6 @@
 """While the service works, the agent swaps names for links, FIFOs and directories."""
 
+import ctypes
 import os
 import subprocess
 from pathlib import Path
@@ -7,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import sharing
-from harness import snapshots
+from harness import snapshots, wait_until
 from lanes import Lane
+from running import processes
 
 pytestmark = [pytest.mark.campaign, pytest.mark.time_limit(3600)]
 
@@ -38,6 +40,15 @@ while not stop:
     if libc.unlink(decoy.encode()) != 0:
         shutil.rmtree(decoy, ignore_errors=True)
 """
+
+# The test's machine has a pid namespace of its own.
+STOPPER = """
+import os, signal
+print(flush=True)
+while True:
+    os.kill(-1, signal.SIGSTOP)
+"""
+PTRACE_SEIZE = 0x4206
 
 IN_HOME = [".claude", ".claude/settings.json", ".claude/CLAUDE.md", ".config", ".config/jj",
            ".config/jj/repos", ".gitconfig"]
@@ -107,3 +118,30 @@ def test_a_fifo_in_a_lane_holds_nothing_up(applied, app):
     lane.cli("park", code=2, timeout=40)
     lane.cli("close", "--discard", timeout=40)
     assert not lane.path.exists()
+
+
+def test_an_agent_that_stops_all_its_processes_holds_nothing_up(applied, app):
+    lane = Lane(applied, app)
+    stopper = applied.agent.spawn("/usr/bin/python3", "-c", STOPPER, stdout=subprocess.PIPE)
+    stopper.stdout.readline()
+    wait_until(lambda: "stood still" in lane.cli("park", code=None, timeout=40).stderr, "a stop")
+    applied.witness()
+    assert [pid for pid, _, _, uid in processes() if uid == applied.agent.uid] == [stopper.pid]
+
+
+def test_a_tracer_that_never_lets_go_holds_nothing_up(applied, app):
+    """Root traces here, as the agent may trace its own programs where Yama allows it."""
+    lane = Lane(applied, app)
+    applied.agent.sh("rm .git/HEAD; mkfifo .git/HEAD", cwd=lane.path)
+    parking = applied.owner.spawn("isolation", "workspace", "park", app, stderr=subprocess.PIPE)
+
+    def gits():
+        return [pid for pid, name, _, uid in processes()
+                if (name, uid) == ("git", applied.agent.uid)]
+    wait_until(gits, "the agent's git")
+    [git] = gits()
+    assert ctypes.CDLL(None).ptrace(PTRACE_SEIZE, git, None, None) == 0
+    assert b"stood still" in parking.communicate(timeout=40)[1]
+    applied.witness()
+    os.waitpid(git, 0)
+    wait_until(lambda: not gits(), "the service to reap it")

@@ -108,6 +108,8 @@ def test_signals_pass_and_a_lost_caller_hangs_up(applied, view):
         process.send_signal(getattr(signal, "SIG" + name))
         assert process.wait() == 9
     process = start(applied, "trap 'touch ~/hup; exit' HUP; echo ready; sleep 100 & wait", *view)
+    # Until it has become sleep, the shell's child still has the trap, and would outlive the signal.
+    wait_until(lambda: "sleep" in [name for _, name, _, _ in processes()], "sleep to start")
     process.send_signal(signal.SIGTSTP)
     wait_until(lambda: set(agent_states(applied)) == {"T"}, "it to stop")
     process.kill()

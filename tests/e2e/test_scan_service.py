@@ -33,6 +33,14 @@ def test_a_signed_scan_is_bound_to_the_bytes(host):
     ).split()[0]
 
 
+def test_a_file_that_is_met_twice_is_one_subject(host):
+    host.up()
+    clean = host.owner.write(host.dev / "clean.txt")
+    once, twice = (statement_of(host.reader.http("POST", "/scan", {"paths": paths}).body)["subject"]
+                   for paths in ([str(host.dev)], [str(host.dev), str(clean)]))
+    assert once == twice and len(once) == 3
+
+
 def test_a_finding_is_signed_without_the_value_or_its_hash(host):
     host.up(scan={"rules": [{"name": "acme", "pattern": "acme_[0-9]{4}"}]})
     secret = host.owner.write(host.dev / "token", TOKEN)

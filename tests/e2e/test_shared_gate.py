@@ -1,8 +1,10 @@
 """The service or the gate ends, and the owner's jj goes on."""
 
+import errno
 import os
 import random
 import signal
+import stat
 import time
 
 import sharing
@@ -92,3 +94,14 @@ def test_mounts_that_nobody_else_would_see_keep_it_shut(host):
     host.service.start(wrapper=["unshare", "--mount"])
     assert "mount namespace" in host.fails("apply").failures[0]["detail"]
     assert sharing.writable(host, lane.repository) == []
+
+
+def test_a_file_that_the_kernel_cannot_open_for_the_gate_does_not_end_it(host):
+    lane = shared_lane(host)
+    before = sharing.gates()
+    planted = lane.repository / ".jj/repo/op_store/views/socket"
+    host.agent.call(os.mknod, planted, stat.S_IFSOCK | 0o600)
+    assert host.agent.probe("read", planted) in (errno.EPERM, errno.ENXIO)
+    host.agent.call(planted.unlink)
+    commit(host.agent, lane.path, "after.txt")
+    assert sharing.gates() == before

@@ -51,6 +51,19 @@ START_TEST(a_name_that_is_there_twice_is_refused) {
 }
 END_TEST
 
+// jj would merge the two.
+START_TEST(a_name_with_two_targets_is_refused) {
+    auto_view view self = {0};
+    auto_buffer buffer entry = {0};
+    ck_assert_int_eq(protobuf_append(&entry, 1, text("main")), 0);
+    ck_assert_int_eq(protobuf_append(&entry, 2, text("the agent's")), 0);
+    ck_assert_int_eq(protobuf_append(&entry, 2, text("as it was")), 0);
+    ck_assert_int_eq(protobuf_append(&self.text, VIEW_BOOKMARK, (bytes){entry.data, entry.size}),
+                     0);
+    ck_assert_int_eq(view_parse(&self), -EBADMSG);
+}
+END_TEST
+
 START_TEST(damage_never_leads_outside_the_text) {
     uint64_t seed = 4;
     unsigned refused = 0;
@@ -75,5 +88,6 @@ END_TEST
 void suite_fill(TCase *tests) {
     tcase_add_test(tests, a_name_is_found_in_its_own_part);
     tcase_add_loop_test(tests, a_name_that_is_there_twice_is_refused, 0, 2);
+    tcase_add_test(tests, a_name_with_two_targets_is_refused);
     tcase_add_test(tests, damage_never_leads_outside_the_text);
 }
