@@ -89,6 +89,16 @@ static int agent_home_find(layout *self) {
     return self->agent_home ? 0 : last_error();
 }
 
+// For a canonical path.
+static path_kind path_kind_of(const char *path) {
+    for (const system_directory *each = system_directories; each->path; each++) {
+        const char *below = path_below(path, each->path);
+        if (below)
+            return below[0] ? each->inside : PATH_SYSTEM_TOP;
+    }
+    return text_equal(path, "/") ? PATH_SYSTEM_TOP : PATH_ORDINARY;
+}
+
 static int place_refuse(const layout *self, const char *key, const char *path, const char *reason,
                         const char *other) {
     return failure_set(self->why, -EINVAL, "\"%s\": %s %s%s", key, path, reason, other);
@@ -97,7 +107,7 @@ static int place_refuse(const layout *self, const char *key, const char *path, c
 // What holds for every place that is opened to the agent, and for the vault too.
 static int place_check(const layout *self, const char *key, const char *path) {
     const char *below = path_below(self->declared->owner.home, path);
-    if (volume_path_kind(path) == PATH_SYSTEM_TOP)
+    if (path_kind_of(path) == PATH_SYSTEM_TOP)
         return place_refuse(self, key, path, "is a system directory", "");
     if (below)
         return place_refuse(self, key, path,
@@ -115,7 +125,7 @@ static int opened_check(const layout *self, const char *key, const char *path, p
     int r = place_check(self, key, path);
     if (r < 0)
         return r;
-    if (volume_path_kind(path) > worst)
+    if (path_kind_of(path) > worst)
         return place_refuse(self, key, path, "is inside a system directory", "");
     if ((other = paths_holding(&self->declared->vault, path)))
         return place_refuse(self, key, path, "must stay closed: it is inside the vault ", other);

@@ -118,6 +118,11 @@ int policy_check_roots(const policy *self, failure *why) {
     return r;
 }
 
+bool policy_vaults(const policy *self, const char *path) {
+    return paths_holding(&self->vault, path) ||
+           (self->integration_key && text_equal(path, self->integration_key));
+}
+
 policy *policy_retain(policy *self) {
     atomic_fetch_add(&self->references, 1);
     return self;

@@ -49,6 +49,9 @@ int policy_load(const char *path, policy **out, failure *why);
 // Refuses a root that is missing, is no directory or lies on a file system without ACLs.
 int policy_check_roots(const policy *self, failure *why);
 
+// Whether a canonical path is in a vault, or is the integration key.
+bool policy_vaults(const policy *self, const char *path);
+
 policy *policy_retain(policy *self);
 void policy_release(policy **self);
 #define auto_policy __attribute__((cleanup(policy_release)))

@@ -4,20 +4,15 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
+#include "engine/declaration/paths.h"
 #include "engine/platform/activity.h"
 
 // A program that never stops making files must not keep the rest closed for good.
 #define PATIENCE (5 * SECOND)
 
 static const char *top_of(const policy *rules, const char *path) {
-    const strings *lists[] = {&rules->roots, &rules->share};
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        strings_foreach(top, lists[i]) {
-            if (path_below(path, top))
-                return top;
-        }
-    }
-    return NULL;
+    const char *root = paths_holding(&rules->roots, path);
+    return root ? root : paths_holding(&rules->share, path);
 }
 
 // Only timing depends on the answer, so going by path is safe here.

@@ -34,8 +34,7 @@ static int conclude(descent *self, const char *change, char *reason) {
 }
 
 static bool declared_secret(const policy *rules, const char *path) {
-    return strings_contain(&rules->vault, path) || strings_contain(&rules->home_secrets, path) ||
-           (rules->integration_key && text_equal(path, rules->integration_key));
+    return policy_vaults(rules, path) || strings_contain(&rules->home_secrets, path);
 }
 
 static int content_explain(descent *self) {

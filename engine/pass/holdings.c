@@ -76,14 +76,6 @@ static void finding_add(search *self, const char *how, const char *path, const c
                   rule ? " (" : "", rule ? rule : "", rule ? ")" : "", how);
 }
 
-static bool path_is_declared_secret(const policy *rules, const char *path) {
-    strings_foreach(vault, &rules->vault) {
-        if (path_below(path, vault))
-            return true;
-    }
-    return rules->integration_key && text_equal(path, rules->integration_key);
-}
-
 static int file_consider(void *context, const char *how, const char *id, const char *relative) {
     search *self = context;
     const policy *rules = self->pass->request.policy;
@@ -96,7 +88,7 @@ static int file_consider(void *context, const char *how, const char *id, const c
         globs_match(&rules->secret_allow, directory, self->root_size, name))
         return 0;
     if (zone_name_is_secret(rules, directory, self->root_size, name) ||
-        path_is_declared_secret(rules, path)) {
+        policy_vaults(rules, path)) {
         finding_add(self, how, path, NULL);
         return 0;
     }

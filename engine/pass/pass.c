@@ -5,6 +5,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
+#include "engine/declaration/paths.h"
 #include "engine/locations.h"
 #include "engine/pass/holdings.h"
 #include "engine/pass/paths.h"
@@ -38,11 +39,7 @@ int pass_revisit(pass *self, const char *directory, const char *name) {
 }
 
 const char *pass_top_of(const pass *self, const char *path) {
-    strings_foreach(top, &self->tops) {
-        if (path_below(path, top))
-            return top;
-    }
-    return NULL;
+    return paths_holding(&self->tops, path);
 }
 
 static int identities_load(pass *self, failure *why) {

@@ -45,19 +45,19 @@ int pointers_add(pass *self, const lead *added) {
 }
 
 // Hooks run in the work tree, or in the git-dir if there is none.
-static char *work_tree_of(const char *git_dir) {
+static char *where_hooks_run(const char *git_dir) {
     return name_is(path_name(git_dir), ".git") ? path_parent(git_dir) : strdup(git_dir);
 }
 
 int pointers_add_link(pass *self, pointer_kind kind, const target *link) {
     auto_free char *path = path_join(link->directory, link->name);
-    auto_free char *work_tree = work_tree_of(link->directory);
+    auto_free char *work_tree = where_hooks_run(link->directory);
     return path && work_tree ? pointers_add(self, &(lead){kind, path, work_tree, path}) : -ENOMEM;
 }
 
 void pointers_read_entry(scout *self, pointer_kind kind, int directory, const target *found) {
     auto_free char *path = path_join(found->directory, found->name);
-    auto_free char *work_tree = work_tree_of(found->directory);
+    auto_free char *work_tree = where_hooks_run(found->directory);
     if (path && work_tree)
         readings_follow(self->pass, &(lead){kind, path, work_tree, NULL}, directory, found->name,
                         &found->info);

@@ -36,3 +36,6 @@ const char *view_check(view *self);
 // Kills every process of the tree. They are still to be waited for.
 void view_end(view *self);
 void view_free(view *self);
+
+// For view_enter(): adds where `path` leads. Nothing in `needed`, which may be NULL, can be hidden.
+int view_target_add(strings *targets, const char *path, const char *needed, failure *why);

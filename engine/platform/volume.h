@@ -10,8 +10,14 @@ typedef enum {
     PATH_SYSTEM_TOP, // such a directory itself, or one that all users share, like /tmp
 } path_kind;
 
-// For a canonical path.
-path_kind volume_path_kind(const char *path);
+typedef struct {
+    const char *path;
+    path_kind inside;
+} system_directory;
+
+// The first that holds a path counts. The last has no path.
+extern const system_directory system_directories[];
+
 // 0 if the file system at `path` keeps ACLs, -ENOTSUP if not, or another negative errno.
 int volume_check_acls(const char *path);
 // Whether its ACL lets somebody change it, or with `or_read` read it, in a way that its mode does

@@ -8,6 +8,7 @@ endif
 
 engine_sources += session_source + view_sources + files(
   '../platform' / platform / 'view.c',
+  '../platform/view_target.c',
   'environment.c',
   'job.c',
   'keeper.c',

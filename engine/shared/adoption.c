@@ -9,6 +9,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
+#include "engine/declaration/paths.h"
 #include "engine/shared/chore.h"
 #include "engine/shared/store.h"
 
@@ -46,11 +47,8 @@ static int workspaces_list(const policy *rules, const char *pointer, strings *ou
 
 static bool store_is_owners(const policy *rules, const char *path) {
     inode info;
-    strings_foreach(root, &rules->roots) {
-        if (path_below(path, root))
-            return path_stat(path, "", &info) == 0 && info.uid == rules->owner.uid;
-    }
-    return false;
+    return paths_holding(&rules->roots, path) && path_stat(path, "", &info) == 0 &&
+           info.uid == rules->owner.uid;
 }
 
 // The .jj/repo to ask, or NULL if the directory has nothing to do with a further workspace.

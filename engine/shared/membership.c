@@ -3,6 +3,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
+#include "engine/declaration/paths.h"
 #include "engine/shared/store.h"
 
 char *lane_store_path(const lane *self) {
@@ -32,10 +33,8 @@ int lane_facts_set(lane *self, const char *store_path, const char *workspace) {
 }
 
 static int roots_require(const visit *self, const char *path) {
-    strings_foreach(root, &self->job->rules->roots) {
-        if (path_below(path, root))
-            return 0;
-    }
+    if (paths_holding(&self->job->rules->roots, path))
+        return 0;
     return failure_set(self->job->why, LANE_REFUSED, "%s is outside the roots", path);
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
+#include "engine/declaration/paths.h"
 #include "engine/pass/zone.h"
 #include "engine/workspace/programs.h"
 
@@ -36,10 +37,8 @@ static int place_check(lane_job *job, const char *path) {
     if (strchr(path, '\n'))
         return failure_set(job->why, LANE_REFUSED,
                            "%s has a line break in its path, which git cannot borrow from", path);
-    strings_foreach(root, &job->rules->roots) {
-        if (path_below(path, root))
-            return 0;
-    }
+    if (paths_holding(&job->rules->roots, path))
+        return 0;
     return failure_set(job->why, LANE_REFUSED,
                        "%s is outside the roots; add it to \"roots\" in %s and run "
                        "'isolation apply'",

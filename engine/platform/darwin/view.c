@@ -25,17 +25,10 @@ struct view {
 };
 
 static int target_find(view *self, const char *path, failure *why) {
-    char *target = realpath(path, NULL);
-    if (!target && (errno == ENOENT || errno == ENOTDIR))
-        return failure_set(why, -ENOENT, "cannot hide %s: it does not exist", path);
-    if (!target)
-        return failure_set(why, last_error(), "cannot hide %s: the agent cannot follow it: %s",
-                           path, strerror(errno));
-    int r = strings_adopt(&self->targets, target);
-    if (r == 0 && text_equal(target, "/"))
-        return failure_set(why, -EINVAL, "cannot hide %s: no command runs without it", path);
+    size_t at = self->targets.count;
+    int r = view_target_add(&self->targets, path, NULL, why);
     if (r == 0 && (r = strings_add(&self->names, path)) == 0)
-        r = inode_stat(AT_FDCWD, target, &self->covered[self->targets.count - 1]);
+        r = inode_stat(AT_FDCWD, self->targets.items[at], &self->covered[at]);
     return r;
 }
 

@@ -4,14 +4,9 @@
 #include <sys/mount.h>
 
 #include "engine/base/cleanup.h"
-#include "engine/base/text.h"
 #include "engine/platform/darwin/permission_entry.h"
 
-// The first match counts, and says what lies inside.
-static const struct {
-    const char *path;
-    path_kind inside;
-} directories[] = {
+const system_directory system_directories[] = {
     {"/Users/Shared", PATH_ORDINARY},
     {"/Users", PATH_ORDINARY},
     {"/Volumes", PATH_ORDINARY},
@@ -32,16 +27,8 @@ static const struct {
     {"/dev", PATH_SYSTEM},
     {"/private", PATH_SYSTEM},
     {"/sbin", PATH_SYSTEM},
+    {NULL, PATH_ORDINARY},
 };
-
-path_kind volume_path_kind(const char *path) {
-    for (size_t i = 0; i < COUNT_OF(directories); i++) {
-        const char *below = path_below(path, directories[i].path);
-        if (below)
-            return below[0] ? directories[i].inside : PATH_SYSTEM_TOP;
-    }
-    return text_equal(path, "/") ? PATH_SYSTEM_TOP : PATH_ORDINARY;
-}
 
 // Where ownership is ignored, as on a new external disk, every user owns every file.
 int volume_check_acls(const char *path) {

@@ -36,26 +36,13 @@ static int file_identity_set(uid_t uid, gid_t gid) {
     return (uid_t)setfsuid((uid_t)-1) == uid && (gid_t)setfsgid((gid_t)-1) == gid ? 0 : -EPERM;
 }
 
-static int target_find(view *self, const char *path, failure *why) {
-    char *target = realpath(path, NULL);
-    if (!target && (errno == ENOENT || errno == ENOTDIR))
-        return failure_set(why, -ENOENT, "cannot hide %s: it does not exist", path);
-    if (!target)
-        return failure_set(why, last_error(), "cannot hide %s: the agent cannot follow it: %s",
-                           path, strerror(errno));
-    int r = strings_adopt(&self->targets, target);
-    if (r == 0 && (text_equal(target, "/") || path_below(target, STAGE)))
-        return failure_set(why, -EINVAL, "cannot hide %s: no command runs without it", path);
-    return r;
-}
-
 // With the user's rights, so that the answer tells nothing of what only root can see.
 static int targets_find(view *self, const view_wish *wish, failure *why) {
     if (setgroups(wish->user->group_count, wish->user->groups) < 0)
         return last_error();
     int r = file_identity_set(wish->user->uid, wish->user->gid);
     for (size_t i = 0; r == 0 && i < wish->hide->count; i++)
-        r = target_find(self, wish->hide->items[i], why);
+        r = view_target_add(&self->targets, wish->hide->items[i], STAGE, why);
     int restored = file_identity_set(0, 0);
     return r < 0 ? r : restored;
 }

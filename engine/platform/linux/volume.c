@@ -3,13 +3,8 @@
 #include <sys/xattr.h>
 
 #include "engine/base/cleanup.h"
-#include "engine/base/text.h"
 
-// The first match counts, and says what lies inside.
-static const struct {
-    const char *path;
-    path_kind inside;
-} directories[] = {
+const system_directory system_directories[] = {
     {"/run/media", PATH_ORDINARY}, {"/var/tmp", PATH_ORDINARY}, {"/var/home", PATH_ORDINARY},
     {"/var/mnt", PATH_ORDINARY},   {"/var/opt", PATH_ORDINARY}, {"/var/srv", PATH_ORDINARY},
     {"/var/www", PATH_ORDINARY},   {"/home", PATH_ORDINARY},    {"/media", PATH_ORDINARY},
@@ -20,17 +15,8 @@ static const struct {
     {"/lib", PATH_SYSTEM},         {"/lib32", PATH_SYSTEM},     {"/lib64", PATH_SYSTEM},
     {"/libx32", PATH_SYSTEM},      {"/proc", PATH_SYSTEM},      {"/root", PATH_SYSTEM},
     {"/run", PATH_SYSTEM},         {"/sbin", PATH_SYSTEM},      {"/sys", PATH_SYSTEM},
-    {"/var", PATH_SYSTEM},
+    {"/var", PATH_SYSTEM},         {NULL, PATH_ORDINARY},
 };
-
-path_kind volume_path_kind(const char *path) {
-    for (size_t i = 0; i < COUNT_OF(directories); i++) {
-        const char *below = path_below(path, directories[i].path);
-        if (below)
-            return below[0] ? directories[i].inside : PATH_SYSTEM_TOP;
-    }
-    return text_equal(path, "/") ? PATH_SYSTEM_TOP : PATH_ORDINARY;
-}
 
 int volume_check_acls(const char *path) {
     if (getxattr(path, "system.posix_acl_access", NULL, 0) >= 0 || errno == ENODATA)
