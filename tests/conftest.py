@@ -8,6 +8,10 @@ pytest.register_assert_rewrite("harness")
 
 from harness import Host, forked, homes, mac  # noqa: E402
 
+# Between them these run each of the service's threads beside the others.
+THREADED = {"apply_revert", "content_secrets", "floods", "guard", "intrusions_and_log", "metrics",
+            "races", "scan_service", "service", "shared_gate"}
+
 
 def pytest_configure():
     if "ISOLATION_NAMESPACE" not in os.environ:
@@ -22,10 +26,18 @@ def pytest_ignore_collect(collection_path):
     return None
 
 
-def pytest_collection_modifyitems(config, items):
+def is_wanted(item):
     if mac.HERE:
-        config.hook.pytest_deselected(items=[item for item in items if not mac.is_portable(item)])
-        items[:] = filter(mac.is_portable, items)
+        return mac.is_portable(item)
+    sanitizer = os.environ.get("ISOLATION_SANITIZE")
+    if sanitizer and item.get_closest_marker("unsanitized"):
+        return False
+    return sanitizer != "thread" or item.path.stem.removeprefix("test_") in THREADED
+
+
+def pytest_collection_modifyitems(config, items):
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
 
 
 @pytest.fixture(autouse=mac.HERE)

@@ -3,7 +3,7 @@
 #
 #   sudo ./dev test -k revert                            some of the end-to-end tests
 #   sudo ./dev test --fs xfs                             with /home on xfs, btrfs or tmpfs
-#   sudo ISOLATION_SANITIZE=address,undefined ./dev test under sanitizers; or `thread`
+#   sudo ISOLATION_SANITIZE=address,undefined ./dev test one half of ./dev sanitize; or `thread`
 source "$(dirname "$0")/lib/common.sh"
 
 need_root test
@@ -12,8 +12,9 @@ bash tools/setup.sh build test npm package system watch
 results=$(mktemp -d /tmp/isolation-results.XXXXXX)
 trap 'wait; rm -rf "$results"' EXIT
 
+sanitize=${ISOLATION_SANITIZE:-}
 # Unless the arguments name only other files, some tests install the package in a clean system.
-if [[ $* != *.py* || $* =~ test_(package|systemd) ]]; then
+if [[ ! $sanitize && ($* != *.py* || $* =~ test_(package|systemd)) ]]; then
     bash tools/lib/system.sh base &
     base=$!
     build_for_tests
@@ -33,6 +34,10 @@ if (($# == 0)); then
 fi
 in_namespace "$BUILD" /usr/bin/python3 -m pytest --numprocesses "$(nproc)" \
     --junitxml "$results/e2e.xml" "$@" || status=1
+
+if (($# == 0)) && [[ ! $sanitize ]]; then
+    bash tools/fuzz.sh 0 || status=1
+fi
 
 /usr/bin/python3 tools/lib/tally.py "$results/unit.json" "$results/e2e.xml" || status=1
 exit "$status"

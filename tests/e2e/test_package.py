@@ -6,7 +6,7 @@ import pytest
 from container import CHECKOUT, container
 from harness import EACCES
 
-pytestmark = [pytest.mark.fs("ext4"), pytest.mark.time_limit(300)]
+pytestmark = [pytest.mark.fs("ext4"), pytest.mark.unsanitized, pytest.mark.time_limit(300)]
 
 
 def test_the_package_in_a_clean_system_without_systemd_running():

@@ -9,7 +9,7 @@ from harness import wait_until
 SERVICE = "isolationd.service"
 UNITS = f"{SERVICE} isolationd.socket isolation-guard.service isolation-guard.timer"
 SECRET = "/home/alice/dev/app/.env"
-pytestmark = [pytest.mark.fs("ext4"), pytest.mark.time_limit(240)]
+pytestmark = [pytest.mark.fs("ext4"), pytest.mark.unsanitized, pytest.mark.time_limit(240)]
 
 
 @pytest.fixture
