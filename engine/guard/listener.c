@@ -7,6 +7,7 @@
 #include "engine/base/text.h"
 #include "engine/guard/units.h"
 #include "engine/guard/watches.h"
+#include "engine/pass/zone.h"
 #include "engine/platform/watch.h"
 
 // A file that is born closed stays so for longer than this, whatever is written to it.
@@ -69,8 +70,10 @@ static void tree_event(const hearing *heard, watch *on, const watch_event *event
     mark_key key = name_key(self, event);
     if (event->kind <= EVENT_LEFT)
         tree_stir(heard, on, event, key);
-    // All in a held directory is looked at before it is opened, but new ones in it need watches.
-    if (event->kind == EVENT_LEFT || (on->held && !event->is_directory))
+    // All in a held directory is looked at before it is opened. But new ones in it need watches,
+    // and a link with a secret's name must be followed before what it leads to is opened.
+    if (event->kind == EVENT_LEFT || (on->held && !event->is_directory &&
+                                      !zone_name_is_secret(self->rules, on->path, 0, event->name)))
         return;
     size_t slot = key % COUNT_OF(self->newborns);
     if (event->kind == EVENT_WRITTEN) {

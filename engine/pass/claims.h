@@ -5,7 +5,7 @@
 // A claim keeps an inode closed under all its names, or a path closed for each inode it gets.
 typedef enum {
     CLAIM_MET = 1,  // if it is fresh, the running whole pass has seen to it
-    CLAIM_RESERVED, // declared secret, and not there yet
+    CLAIM_RESERVED, // declared secret or linked to as one, and not there yet
 } claim_kind;
 
 int claim_inode(const pass *self, const inode *info);

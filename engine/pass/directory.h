@@ -21,6 +21,7 @@ typedef struct {
     unsigned circumstances;
     bool remembered, claimed, due_on_leaving, birth_changed;
     bool held, files_skipped;
+    bool links_only; // since a link can make a secret of a file that is yet to be opened
     atomic_bool unsafe;
 } directory_state;
 

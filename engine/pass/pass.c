@@ -26,8 +26,10 @@ bool pass_first_sight(pass *self, const char *purpose, const char *text) {
     if (marks_get(self->seen, key).value)
         return false;
     int r = marks_set(self->seen, key, (mark){.value = 1});
-    if (r < 0)
+    if (r < 0) {
         rows_add_error(self->request.out, STEP_DENY_CONTROL, text, "keep track of it", r);
+        self->unsafe = true; // the caller passes over it, and it may be a secret
+    }
     return r == 0;
 }
 

@@ -158,8 +158,8 @@ static int pointer_follow(pass *self, const struct pointer *followed) {
     if (r == -ENOENT && followed->kind == POINTER_VAULT && pass_takes(self, STEP_DENY_SECRETS))
         rows_addf(self->request.out, STEP_DENY_SECRETS, ROW_WARN, followed->path,
                   "create it, or correct the declaration", "it is declared secret, and is missing");
-    if (r == -ENOENT && followed->kind > POINTER_SECRET)
-        return claim_path(self, followed->path, CLAIM_RESERVED);
+    if (r == -ENOENT && secret)
+        return claim_path(self, end.path, CLAIM_RESERVED);
     if (r < 0)
         return r == -ENOENT || r == TRAIL_INTRUDED ? 0 : r;
     if (followed->kind == POINTER_STORE && !end.closed && (r = zone_detect_git(end.fd)) > 0)

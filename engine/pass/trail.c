@@ -4,6 +4,7 @@
 
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
+#include "engine/declaration/paths.h"
 #include "engine/pass/ways.h"
 #include "engine/pass/zone.h"
 
@@ -98,13 +99,23 @@ static int trail_step(trail *self, const char *name, char **link) {
     return (*link = symlink_read(fd)) ? 0 : last_error();
 }
 
+static int trail_break(trail *self, const char *name, const char *rest) {
+    auto_free char *missing = text_format("%s/%s/%s", self->at.path, name, rest ? rest : "");
+    trail_end_clear(&self->at);
+    return missing && (self->at.path = path_tidy(missing)) ? -ENOENT : -ENOMEM;
+}
+
 static int trail_walk(trail *self, const char *path) {
     auto_free char *route = strdup(path);
     int r = route ? trail_restart(self) : -ENOMEM;
     char *rest = route;
     for (const char *name; r == 0 && (name = strsep(&rest, "/"));) {
         auto_free char *link = NULL;
-        if (!name[0] || text_equal(name, ".") || (r = trail_step(self, name, &link)) < 0 || !link)
+        if (!name[0] || text_equal(name, "."))
+            continue;
+        if ((r = trail_step(self, name, &link)) == -ENOENT)
+            return trail_break(self, name, rest);
+        if (r < 0 || !link)
             continue;
         rest = path_join(link, rest ? rest : "");
         free(route);
@@ -117,11 +128,11 @@ static int trail_walk(trail *self, const char *path) {
 int trail_follow(pass *self, const char *path, const char *origin, trail_end *out) {
     trail way_there = {self, origin, .at.fd = -1};
     int r = trail_walk(&way_there, path);
-    if (r < 0) {
+    if (r < 0 && (r != -ENOENT || !way_there.at.path)) {
         trail_end_clear(&way_there.at);
-        return r;
+        return r == -ENOENT ? -EIO : r;
     }
     *out = way_there.at;
     out->closed = way_there.closed_size && strlen(out->path) > way_there.closed_size;
-    return 0;
+    return r;
 }

@@ -16,7 +16,8 @@ typedef struct {
 } trail_end;
 
 // Each directory on the way is a control target, since whoever can write it can make the path
-// lead elsewhere. -ENOENT if the path leads nowhere, which needs no row.
+// lead elsewhere. -ENOENT if the path leads nowhere, which needs no row; `out` then has only the
+// path at which it would end.
 int trail_follow(pass *self, const char *path, const char *origin, trail_end *out);
 void trail_end_clear(trail_end *self);
 #define auto_trail __attribute__((cleanup(trail_end_clear)))

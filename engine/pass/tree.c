@@ -120,8 +120,8 @@ static int shared_enter(const tree *walk, scout *self, walk_directory *directory
         return r;
     if (!request->guardian)
         return 1;
-    state->files_skipped = !pass_takes(walk->pass, STEP_DENY_SECRETS) ||
-                           (state->held && request->guardian->closing_only);
+    state->files_skipped = !pass_takes(walk->pass, STEP_DENY_SECRETS);
+    state->links_only = state->held && request->guardian->closing_only;
     return directory_watch(walk, directory) || !request->shallow || state->birth_changed;
 }
 
@@ -209,8 +209,15 @@ static void directory_files(void *context, size_t thread, walk_directory *direct
     if (state->files_skipped)
         return;
     bool hostile = directory->info.mode & (S_IWGRP | S_IWOTH) & ~(S_IWGRP & ~walk->pass->ids.umask);
+    walk_entry links[WALK_BATCH_MAX];
+    size_t link_count = 0;
+    for (size_t i = 0; state->links_only && i < count; i++) {
+        if (S_ISLNK(entries[i].type))
+            links[link_count++] = entries[i];
+    }
     if (!tree_files_settle(&walk->pass->scouts[thread], &state->where, directory->fd,
-                           directory->path, hostile, entries, count))
+                           directory->path, hostile, state->links_only ? links : entries,
+                           state->links_only ? link_count : count))
         directory_spoil(walk, directory);
 }
 

@@ -134,6 +134,15 @@ static bool file_stays_closed(const pass *shared, const file_case *file) {
            permissions_stance(&file->found.current, &shared->ids) == STANCE_HELD;
 }
 
+// No guard may have seen the links that were made along with it, and one may lie further on.
+// Git's config cannot wait, as it decides what is born beside it.
+static bool file_awaits_links(const batch *self, const file_case *file) {
+    const pass *shared = self->scout->pass;
+    return shared->whole && shared->request.mode == PASS_FIX && !shared->claims_known &&
+           file->verdict == FILE_SHARED && target_is_closed(shared, &file->found) &&
+           !file_is_git_own(self, file, "config");
+}
+
 // 1 if it is to be settled.
 static int file_prepare(batch *self, file_case *file) {
     int r = file->found.fd < 0 ? file_open(self, file) : 0;
@@ -141,6 +150,8 @@ static int file_prepare(batch *self, file_case *file) {
         (r = file_classify(self, file)) < 0)
         return r;
     file->verdict = (file_verdict)r;
+    if (file_awaits_links(self, file))
+        return pass_revisit(self->scout->pass, self->directory, file->found.name);
     file->unread = file_may_hold_secret(self, file);
     if (file->unread && file->pinned) {
         auto_close int pinned = file->found.fd;

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,26 @@ def health(host):
 
 def closed_by_itself(host, path):
     wait_until(lambda: not host.agent.can_read(path), f"{path} to be closed")
+
+
+@pytest.mark.parametrize("script", [
+    "mkdir new; sleep .1; echo word >new/plain; ln -s plain new/.env",
+    "mkdir new; sleep .1; ln -s plain new/.env; sleep .1; echo word >new/plain",
+    "ln -s new/plain .env.next; isolation guard wait; mkdir new; echo word >new/plain",
+], ids=["link last", "link first", "link long before"])
+@pytest.mark.parametrize("running", [True, False], ids=["live", "at start"])
+def test_what_a_new_link_makes_secret_is_never_opened(host, app, script, running):
+    if not running:
+        host.service.stop()
+    host.owner.sh(script if running else script.replace("isolation guard wait", ":"), cwd=app)
+    ordinary = host.owner.write(app / "new/ordinary")
+    if not running:
+        time.sleep(0.3)  # or the files would be left for later, as still being written
+        host.service.start()
+    settle(host)
+    assert host.agent.can_read(ordinary) and not host.agent.can_read(app / "new/plain")
+    assert events(host, "exposure") == []
+    host.witness()
 
 
 def test_new_files_directories_and_repositories_are_opened(host, app):

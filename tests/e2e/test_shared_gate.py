@@ -3,8 +3,8 @@
 import errno
 import os
 import random
+import resource
 import signal
-import stat
 import time
 
 import sharing
@@ -98,10 +98,11 @@ def test_mounts_that_nobody_else_would_see_keep_it_shut(host):
 
 def test_a_file_that_the_kernel_cannot_open_for_the_gate_does_not_end_it(host):
     lane = shared_lane(host)
-    before = sharing.gates()
-    planted = lane.repository / ".jj/repo/op_store/views/socket"
-    host.agent.call(os.mknod, planted, stat.S_IFSOCK | 0o600)
-    assert host.agent.probe("read", planted) in (errno.EPERM, errno.ENXIO)
-    host.agent.call(planted.unlink)
+    [gate] = sharing.gates()
+    view = next((lane.repository / ".jj/repo/op_store/views").iterdir())
+    limits = resource.prlimit(gate, resource.RLIMIT_NOFILE)
+    resource.prlimit(gate, resource.RLIMIT_NOFILE, (3, limits[1]))
+    assert host.agent.probe("read", view) == errno.EPERM
+    resource.prlimit(gate, resource.RLIMIT_NOFILE, limits)
     commit(host.agent, lane.path, "after.txt")
-    assert sharing.gates() == before
+    assert sharing.gates() == [gate]

@@ -37,8 +37,8 @@ static int event_answer(int gate, int opened) {
 int birth_gate_serve(int gate) {
     struct fanotify_event_metadata events[64];
     ssize_t size = read(gate, events, sizeof events);
-    // The kernel opens each file for us. Where it cannot, as with a socket, it refuses that one
-    // open and gives us the error.
+    // The kernel opens each file for us. Where it cannot, it refuses that one open and gives us
+    // the error.
     if (size < 0)
         return errno == EBADF || errno == EINVAL ? last_error() : 0;
     int r = 0;
