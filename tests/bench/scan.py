@@ -21,10 +21,10 @@ from test_scan_samples import sample
 TOP = Path(__file__).parents[2]
 
 
-def quiet(host, *command):
+def quiet(host, *command, codes=(0, 1)):
     def run():
         process = host.root.spawn(*command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        assert process.wait() in (0, 1)
+        assert process.wait() in codes
     return run
 
 
@@ -50,7 +50,7 @@ def test_throughput(host):
     corpus, gitleaks = os.environ.get("SCAN_CORPUS", "/usr/include"), os.environ.get("GITLEAKS")
     scanned = json.loads(host.root.cli("scan", "--json", corpus, code=None).stdout)["scanned"]
     times = medians(15, ours=quiet(host, "isolation", "scan", corpus),
-                    reading=quiet(host, reader_built(host), corpus),
+                    reading=quiet(host, reader_built(host), corpus, codes=[0]),
                     ripgrep=quiet(host, "rg", "-uuc", "--no-unicode", "-f", fifty_patterns(host),
                                   corpus))
     if gitleaks:

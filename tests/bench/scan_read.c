@@ -15,6 +15,8 @@ static void files_read(void *context, size_t thread, walk_directory *directory,
                        const walk_entry *entries, size_t count) {
     char block[256 << 10];
     for (size_t i = 0; i < count; i++) {
+        if (!S_ISREG(entries[i].type))
+            continue;
         auto_close int fd = regular_file_open(directory->fd, entries[i].name);
         ssize_t size;
         while ((size = read(fd, block, sizeof block)) > 0)
