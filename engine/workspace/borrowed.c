@@ -29,7 +29,10 @@ static int borrowed_open(lane_job *job, lane *self) {
     if (r < 0 || (r = modules_lend(job, self)) < 0 ||
         (self->uses_jj && (r = jj_colocate(job, self)) < 0))
         return r;
-    return lane_run(job, self, self->uses_jj ? AGENT_JJ("status") : AGENT_GIT("status"), NULL);
+    // Writing the index back would read each file that is younger than a second once more.
+    return lane_run(job, self,
+                    self->uses_jj ? AGENT_JJ("status") : AGENT_GIT("--no-optional-locks", "status"),
+                    NULL);
 }
 
 // 1 if `ancestor` is in the history of `commit`, else 0.
