@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "cli/commands/apply.h"
 #include "cli/report.h"
 #include "cli/verdict.h"
 #include "engine/base/cleanup.h"
@@ -34,7 +35,6 @@ static int steps_chosen(const invocation *call, step_set *out, failure *why) {
     return 0;
 }
 
-// No steps means all of them.
 static char *apply_body(step_set steps, bool dry_run) {
     json_auto_t *names = json_array();
     for (step_id step = 0; step < STEP_COUNT; step++) {
@@ -46,8 +46,7 @@ static char *apply_body(step_set steps, bool dry_run) {
     return json_to_text(body, JSON_COMPACT);
 }
 
-static int apply_fetch(const invocation *call, step_set steps, bool dry_run, report *out,
-                       failure *why) {
+int apply_fetch(const invocation *call, step_set steps, bool dry_run, report *out, failure *why) {
     auto_free char *body = apply_body(steps, dry_run);
     if (!body)
         return -ENOMEM;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "cli/commands/apply.h"
 #include "cli/commands/install_service.h"
 #include "cli/fields.h"
 #include "cli/report.h"
@@ -43,24 +44,12 @@ static int service_establish(const installation *self, failure *why) {
                        field_text(first, "detail"));
 }
 
-static int steps_apply(const invocation *call, step_set steps, report *out, failure *why) {
-    json_auto_t *body = json_pack("{s[]}", "steps");
-    for (step_id step = 0; step < STEP_COUNT; step++) {
-        if ((steps & STEP_BIT(step)) &&
-            json_array_append_new(json_object_get(body, "steps"), json_string(step_name(step))) < 0)
-            return -ENOMEM;
-    }
-    auto_free char *text = json_to_text(body, JSON_COMPACT);
-    report_route route = {.method = "POST", .path = "/apply", .body = text};
-    return text ? report_fetch(call, &route, out, why) : -ENOMEM;
-}
-
 static int guard_install_run(const invocation *call, failure *why) {
     auto_installation installation self = {0};
     auto_report report applied = {0};
     int r = installation_find(call, &self, why);
     if (r < 0 || (r = service_establish(&self, why)) < 0 ||
-        (r = steps_apply(&self.call, STEP_BIT(STEP_GUARD_INSTALL), &applied, why)) < 0)
+        (r = apply_fetch(&self.call, STEP_BIT(STEP_GUARD_INSTALL), false, &applied, why)) < 0)
         return r;
     return report_print(call, &applied);
 }
@@ -85,7 +74,7 @@ static int guard_confirm(const invocation *call, failure *why) {
 static int host_bring_up(const installation *self, failure *why) {
     const invocation *call = &self->call;
     auto_report report applied = {0};
-    int r = steps_apply(call, STEPS_DEFAULT | STEP_BIT(STEP_GUARD_INSTALL), &applied, why);
+    int r = apply_fetch(call, STEPS_DEFAULT | STEP_BIT(STEP_GUARD_INSTALL), false, &applied, why);
     if (r < 0 || (r = stage_print(call, &applied)) != 0 || (r = guard_confirm(call, why)) != 0)
         return r;
     return report_fetch_and_print(call, &(report_route){.method = "GET", .path = "/witness"}, why);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
+#include "cli/commands/workspace.h"
 #include "cli/fields.h"
 #include "cli/report.h"
 #include "cli/service.h"
@@ -50,22 +51,6 @@ static int text_put(json_t *body, const char *key, const char *text) {
     return !text || json_object_set_new(body, key, text_json(text)) == 0 ? 0 : -ENOMEM;
 }
 
-// A lane is opened with the caller's own git and jj.
-static int program_put(json_t *body, const char *name) {
-    const char *search = getenv("PATH");
-    auto_free char *directories = strdup(search ? search : "");
-    if (!directories)
-        return -ENOMEM;
-    for (char *rest = directories, *directory; (directory = strsep(&rest, ":"));) {
-        auto_free char *path = path_join(directory, name);
-        if (!path)
-            return -ENOMEM;
-        if (directory[0] == '/' && access(path, X_OK) == 0)
-            return text_put(body, name, path);
-    }
-    return 0;
-}
-
 static int body_make(const invocation *call, char **out, failure *why) {
     const char *nonce = option_value(call, &option_nonce);
     const char *workspace = option_value(call, &option_workspace);
@@ -87,7 +72,7 @@ static int body_make(const invocation *call, char **out, failure *why) {
     bool whole = body && text_put(body, "workspace", workspace) == 0 &&
                  text_put(body, "view", option_value(call, &option_view)) == 0 &&
                  text_put(body, "nonce", nonce) == 0 &&
-                 (!workspace || (program_put(body, "git") == 0 && program_put(body, "jj") == 0));
+                 (!workspace || workspace_programs_add(body) == 0);
     return whole && (*out = json_to_text(body, JSON_COMPACT)) ? 0 : -ENOMEM;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 // Running other programs: no shell, a clean environment, and only the descriptors given.
 
+#include <stdatomic.h>
+
 #include "engine/base/account.h"
 #include "engine/base/list.h"
 
@@ -14,9 +16,12 @@ typedef struct {
     int input, output, errors;
     // For command_run() only.
     const char *input_text;
-    int timeout_ms;      // 0 is one minute
-    bool may_sleep;      // otherwise its time is also up once it has done nothing for four seconds
-    size_t output_limit; // 0 is 64 MiB
+    int timeout_ms; // 0 is one minute
+    // The agent can get in its way, so its time is also up once it has done nothing for four
+    // seconds.
+    bool may_be_hindered;
+    const atomic_bool *input_coming; // while this is set, doing nothing is no sign of that
+    size_t output_limit;             // 0 is 64 MiB
 } command;
 
 typedef struct {

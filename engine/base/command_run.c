@@ -53,11 +53,12 @@ typedef struct {
 
 // Where the agent can write, it can put a FIFO in git's way, or stop a git of its own.
 static bool command_stalled(vigil *self, int64_t age) {
-    if (self->command->may_sleep || age - self->looked < STALL)
+    const command *run = self->command;
+    if (!run->may_be_hindered || age - self->looked < STALL)
         return false;
     int64_t before = self->work;
     self->looked = age;
-    self->work = process_session_work(self->pid);
+    self->work = run->input_coming && *run->input_coming ? -1 : process_session_work(self->pid);
     return self->work >= 0 && self->work == before;
 }
 

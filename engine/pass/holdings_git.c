@@ -31,6 +31,7 @@ static command git_command(const held_store *store, const char *const *argv) {
                      .env = env,
                      .as = &store->rules->owner,
                      .timeout_ms = PATIENCE_SECONDS * 1000,
+                     .may_be_hindered = true,
                      .output_limit = LISTING_MAX};
 }
 

@@ -48,7 +48,8 @@ int chore_run(chore *which, const account *as, const char *const *words, strings
     const char *argv[] = {process_self(), CHORE_OPTION, as->name, number, NULL};
     auto_free char *input = words_encode(words);
     auto_result command_result result = {0};
-    const command run = {.argv = argv, .input_text = input, .timeout_ms = PATIENCE_MS};
+    const command run = {
+        .argv = argv, .input_text = input, .timeout_ms = PATIENCE_MS, .may_be_hindered = true};
     int r = input ? command_run(&run, &result) : -ENOMEM;
     if (r == 0 && result.status != 0)
         return failure_set(why, result.status < 128 ? -result.status : -EINTR, "%s",

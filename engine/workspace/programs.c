@@ -188,6 +188,8 @@ static int call_run(const lane_job *job, const lane *self, const lane_call *call
                    .output = streams.output,
                    .input_text = call->input,
                    .timeout_ms = call->brief ? BRIEF_MS : PATIENT_MS,
+                   .may_be_hindered = true,
+                   .input_coming = streams.input_coming,
                    .output_limit = (size_t)OUTPUT_MIB << 20};
     auto_result command_result result = {0};
     int r = program_search(job, &directories, name, &argv, &run, &result);
@@ -220,6 +222,7 @@ typedef struct {
     const lane *subject;
     const lane_call *call;
     int output, result;
+    atomic_bool working;
     failure why;
 } producer;
 
@@ -228,12 +231,13 @@ static void *producer_run(void *context) {
     self->result = call_run(self->job, self->subject, self->call, (command){.output = self->output},
                             NULL, &self->why);
     fd_release(&self->output);
+    self->working = false;
     return NULL;
 }
 
 int lane_pipe(lane_job *job, const lane *self, const lane_call *from, const lane_call *to,
               buffer *output) {
-    producer source = {job, self, from, .output = -1};
+    producer source = {job, self, from, .output = -1, .working = true};
     auto_close int input = -1;
     thread helper = {0};
     int r = process_pipe(&input, &source.output);
@@ -241,7 +245,8 @@ int lane_pipe(lane_job *job, const lane *self, const lane_call *from, const lane
         fd_release(&source.output);
         return r;
     }
-    r = call_run(job, self, to, (command){.input = input}, output, job->why);
+    r = call_run(job, self, to, (command){.input = input, .input_coming = &source.working}, output,
+                 job->why);
     fd_release(&input);
     thread_join(&helper);
     if (source.result >= 0)

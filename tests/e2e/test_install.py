@@ -104,6 +104,14 @@ def test_purge_waits_for_the_agents_processes(up):
     assert not STATE.exists()
 
 
+def test_purge_waits_for_a_slow_userdel(up):
+    shutil.copy("/usr/sbin/userdel", "/srv")
+    slow = up.root.write(Path("/srv/slow"), '#!/bin/sh\nsleep 9\nexec /srv/userdel "$@"\n', 0o755)
+    up.root.run("mount", "--bind", slow, "/usr/sbin/userdel")
+    up.root.cli("uninstall", "--purge")
+    assert not Path("/home/agent").exists()
+
+
 def test_purge_keeps_an_adopted_account_and_other_files_beside_the_state(host, app):
     host.add_user("agent")
     state = host.root.mkdir(Path("/srv/state"), 0o700)

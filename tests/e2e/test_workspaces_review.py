@@ -112,3 +112,16 @@ def test_git_is_not_run_where_an_intrusion_stands(applied, app):
     assert "the agent can write it" in lane.refusal("diff")
     applied.apply()
     lane.ask("diff")
+
+
+def test_a_git_that_waits_for_a_slow_one_is_not_taken_to_stand_still(applied, app):
+    lane = Lane(applied, app)
+    commit = lane.commit({"work.txt": "work\n"})
+    slow = applied.root.write(Path("/srv/bin/git"), """#!/bin/sh
+        case $* in
+        *pack-objects*) timeout --foreground 9 sh -c 'while sleep .01; do :; done' ;;
+        esac
+        exec /usr/bin/git "$@"
+    """, 0o755)
+    applied.owner.env["PATH"] = f"{slow.parent}:{applied.owner.env['PATH']}"
+    assert lane.ask("diff")["commit"] == commit
