@@ -119,10 +119,13 @@ int ledger_load(const pass_request *request, step_id step, json_t **out) {
     if (r < 0)
         return r == -ENOENT ? 0 : r;
     json_auto_t *ledger = json_from_text(text.data, text.size, 0, NULL);
-    if (!ledger)
-        return last_error();
-    if (json_integer_value(json_object_get(ledger, "version")) != LEDGER_VERSION)
+    if (!ledger && errno == ENOMEM)
+        return -ENOMEM;
+    if (json_integer_value(json_object_get(ledger, "version")) != LEDGER_VERSION) {
+        rows_addf(request->out, step, ROW_ERROR, path, "restore it, or move it aside to start anew",
+                  "it is damaged, or from a later version");
         return -EBADMSG;
+    }
     *out = json_incref(ledger);
     return 0;
 }

@@ -68,7 +68,7 @@ int stores_load(shared_stores *all, failure *why) {
     for (size_t i = json_array_size(records); r == 0 && i-- > 0;)
         r = store_decode(all, json_array_get(records, i), &(store *){NULL});
     return r < 0 ? failure_set(
-                       why, r, "cannot read %s in %s: %s", RECORD_NAME, all->memory->where->state,
+                       why, r, "cannot read %s/" RECORD_NAME ": %s", all->memory->where->state,
                        r == -EBADMSG ? "it is damaged, or from a later version" : strerror(-r))
                  : 0;
 }

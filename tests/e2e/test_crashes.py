@@ -180,9 +180,19 @@ def test_few_descriptors(host, scene, rounds):
 
 @pytest.mark.parametrize("damage", [b"", b"not what it was" * 400], ids=["empty", "garbage"])
 @pytest.mark.parametrize("name", ["host.key", "journal.db", "log.db", "sequence.json",
-                                  "intrusions.json"])
+                                  "intrusions.json", "shared.json"])
 def test_a_damaged_state_file_is_named_and_kept(applied, name, damage):
     applied.service.stop()
     Path(STATE / name).write_bytes(damage)
     assert str(STATE / name) in applied.service.refusal()
     assert Path(STATE / name).read_bytes() == damage
+
+
+@pytest.mark.parametrize("damage", [b"", b'{"version": 2}'], ids=["empty", "later"])
+@pytest.mark.parametrize("name", ["lanes.json", "agent-claude.json", "managed-claude.json"])
+def test_a_damaged_record_of_one_step_is_named_and_kept(applied, name, damage):
+    (STATE / name).write_bytes(damage)
+    applied.service.restart()
+    said = [row for job in ("apply", "revert") for row in applied.owner.report(job).failures]
+    assert str(STATE / name) in str(said)
+    assert (STATE / name).read_bytes() == damage
