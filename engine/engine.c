@@ -118,8 +118,11 @@ void engine_cancel(engine *self) {
 void engine_close(engine *self) {
     if (!self)
         return;
-    guard_free(self->guard);
+    // The threads of each use the other.
+    if (self->guard)
+        guard_stop(self->guard);
     shared_close(self->memory ? self->memory->shared : NULL);
+    guard_free(self->guard);
     intrusions_close(self->intrusions);
     event_log_close(self->log);
     pass_memory_close(self->memory);
