@@ -6,9 +6,12 @@
 
 // errno would not do, since jansson clears it at each number.
 static _Thread_local bool starved;
+// After losing a character, the lexer would go on to decode the string, and run past its end. It
+// does stop when it gets no memory for the result.
+static _Thread_local bool parsing;
 
 static void *allocation_watch(size_t size) {
-    void *block = malloc(size);
+    void *block = parsing && starved ? NULL : malloc(size);
     starved |= !block;
     return block;
 }
@@ -30,7 +33,9 @@ char *json_to_text(const json_t *document, size_t flags) {
 
 json_t *json_from_text(const char *text, size_t size, size_t flags, json_error_t *error) {
     starved = false;
+    parsing = true;
     json_t *document = json_loadb(text, size, flags, error);
+    parsing = false;
     if (document && !starved)
         return document;
     json_decref(document);

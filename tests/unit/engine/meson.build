@@ -5,5 +5,9 @@ suites += [
   ['marks', files('marks.c'), engine],
 ]
 if platform == 'linux'
-  suites += [['posix-acl', files('posix_acl.c'), engine]]
+  failing_malloc = declare_dependency(link_args: '-Wl,--wrap=malloc')
+  suites += [
+    ['posix-acl', files('posix_acl.c'), engine],
+    ['json-text', files('json_text.c'), [base, failing_malloc]],
+  ]
 endif
