@@ -1,5 +1,6 @@
 """Signed scans, which a worker makes as the caller."""
 
+import contextlib
 import hashlib
 import json
 import subprocess
@@ -78,13 +79,14 @@ def test_roots_scan_is_not_made_as_root_and_ends_with_the_service(host):
     asking = host.root.spawn("isolation", "scan", "--attest", host.dev, stderr=subprocess.PIPE,
                              stdout=subprocess.PIPE)
 
-    def reader():
-        for status in Path("/proc").glob("[0-9]*/status"):
-            text = status.read_text()
-            if f"PPid:\t{host.service.process.pid}\n" in text and "Threads:\t2" in text:
-                assert "Uid:\t65534\t65534\t65534" in text
-                return True
-    wait_until(reader, "the worker")
+    def status_of_its_reader():
+        for descriptors in Path("/proc").glob("[0-9]*/fd"):
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                if host.dev / "endless" in (each.readlink() for each in descriptors.iterdir()):
+                    return descriptors.with_name("status").read_text()
+    status = wait_until(status_of_its_reader, "the worker")
+    assert f"PPid:\t{host.service.process.pid}\n" in status
+    assert "Uid:\t65534\t65534\t65534" in status
     host.service.stop()
     assert asking.wait() == 2 and not asking.stdout.read()
 
