@@ -128,8 +128,9 @@ int host_has_subordinates(const account *agent) {
 int host_subordinates_remove(const account *agent, failure *why) {
     for (size_t i = 0; i < COUNT_OF(subordinate_tables); i++) {
         const char *path = subordinate_tables[i].path;
+        // With the last number too, which is no id, usermod 4.17 succeeds and removes nothing.
         const char *argv[] = {
-            "usermod", subordinate_tables[i].removal, "0-4294967295", "--", agent->name, NULL};
+            "usermod", subordinate_tables[i].removal, "0-4294967294", "--", agent->name, NULL};
         int r = table_lists(path, agent);
         if (r > 0 && (r = tool_run(argv, why)) == 0 && (r = table_lists(path, agent)) > 0)
             return failure_set(why, -EIO, "usermod left a range; delete the line for uid %u in %s",
