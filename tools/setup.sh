@@ -55,15 +55,18 @@ install_from_conda() {
         --prefix "$TOOLS/$1" --override-channels --channel conda-forge "$2"
 }
 
-# unpack_from_apt PACKAGE: for one that would start a server if it were installed.
+# unpack_from_apt PACKAGE PATTERN: for one that would start a server if it were installed. The
+# pattern names it with the packages that some releases split off.
 unpack_from_apt() (
     echo "Unpacking $1 into .tools/$1"
     scratch=$(as_builder mktemp -d)
     trap 'rm -rf "$scratch"' EXIT
     cd "$scratch"
-    fetch=(as_builder apt-get -qq -o APT::Sandbox::User=root download "$1")
+    fetch=(as_builder apt-get -qq -o APT::Sandbox::User=root download "$2")
     "${fetch[@]}" 2>/dev/null || { apt_update && "${fetch[@]}"; }
-    as_builder dpkg-deb --extract ./*.deb unpacked
+    for package in ./*.deb; do
+        as_builder dpkg-deb --extract "$package" unpacked
+    done
     as_builder mkdir -p "$TOOLS"
     as_builder rm -rf "$TOOLS/$1"
     as_builder mv unpacked "$TOOLS/$1"
@@ -88,7 +91,8 @@ if [[ " ${lists[*]} " == *" tools/packages/test.txt "* ]]; then
 fi
 
 if [[ " ${lists[*]} " == *" tools/packages/watch.txt "* ]]; then
-    [[ -x $TOOLS/prometheus/usr/bin/promtool ]] || unpack_from_apt prometheus
+    [[ -x $TOOLS/prometheus/usr/bin/promtool ]] ||
+        unpack_from_apt prometheus '?name("^(prometheus|promtool)$")'
     [[ -x $TOOLS/openssh/bin/sshd ]] ||
         install_from_conda openssh openssh "OpenSSH installed with the prefix $TOOLS/openssh"
 fi

@@ -89,7 +89,8 @@ def test_each_file_system(host, app, file_system):
 
 @pytest.mark.parametrize("script, path", [
     ("mv $OUT/.env .env.local", ".env.local"),
-    ("cp -p $OUT/.env .env.local", ".env.local"),
+    # From a file with no ACL, a newer cp leaves the inherited one, and so exposes nothing.
+    ("setfacl -m g:0:r $OUT/.env; cp -p $OUT/.env .env.local", ".env.local"),
     ("install -m644 $OUT/.env .env.local", ".env.local"),
     ("ln $OUT/.env .env.local", ".env.local"),
     ("mv $OUT arrived", "arrived/.env"),
