@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# soak [PART...]       as root: the long campaigns; about three hours on two cores
+# soak [PART...]       as root: the long campaigns; about two and a half hours on two cores
 #
 # The parts are campaigns, file-systems and fuzz.
 source "$(dirname "$0")/lib/common.sh"
