@@ -6,6 +6,7 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/text.h"
 #include "engine/install/names.h"
+#include "engine/platform/login.h"
 #include "engine/platform/retirement.h"
 #include "engine/workspace/lane.h"
 
@@ -37,7 +38,7 @@ static bool agent_purge(const char *name, rows *out) {
     int r = account_by_name(name, &agent);
     if (r == -ENOENT)
         return true;
-    if (r < 0 || (r = retirement_is_ours(&agent)) < 0) {
+    if (r < 0 || (r = login_was_created(&agent)) < 0) {
         rows_add_error(out, STEP_PROVISION, name, "look it up", r);
         return false;
     }

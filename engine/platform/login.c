@@ -16,6 +16,14 @@ bool login_is_provisioned(const account *user) {
     return text_after(user->comment, LOGIN_AGENT_MARK) != NULL;
 }
 
+int login_was_created(const account *agent) {
+    auto_free char *home = login_new_home(agent->name);
+    if (!home)
+        return -ENOMEM;
+    return text_equal(agent->comment, LOGIN_AGENT_MARK) && text_equal(agent->home, home) &&
+           agent->uid > 0 && agent->uid < login_first_person_uid;
+}
+
 int login_has_ssh_keys(const account *user) {
     static const char *const files[] = {".ssh/authorized_keys", ".ssh/authorized_keys2"};
     for (size_t i = 0; i < COUNT_OF(files); i++) {

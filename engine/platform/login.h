@@ -6,7 +6,11 @@
 // How the comment of an account starts once `provision` has created or adopted it.
 #define LOGIN_AGENT_MARK "Isolation agent"
 
+extern const uid_t login_first_person_uid;
+
 bool login_is_provisioned(const account *user);
+// Whether the account looks just as `provision` creates one, and unlike one that it has adopted.
+int login_was_created(const account *agent);
 // One that the system's own programs run as, such as daemon or nobody.
 bool login_is_reserved(const account *user);
 // An empty password is usable too. Only root can tell.

@@ -5,14 +5,16 @@
 #include "engine/platform/darwin/tool.h"
 
 enum {
-    FIRST_UNRESERVED_UID = 100,
-    FIRST_PERSON_UID = 501
+    FIRST_UNRESERVED_UID = 100
 };
+
+const uid_t login_first_person_uid = 501;
 
 // The system's own accounts start with an underscore, and nobody's uid is negative.
 bool login_is_reserved(const account *user) {
     return (int32_t)user->uid < FIRST_UNRESERVED_UID ||
-           (user->name[0] == '_' && user->uid < FIRST_PERSON_UID && !login_is_provisioned(user));
+           (user->name[0] == '_' && user->uid < login_first_person_uid &&
+            !login_is_provisioned(user));
 }
 
 // A record that names no way to authenticate falls back on its Password, where * matches nothing.

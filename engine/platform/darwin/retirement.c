@@ -6,19 +6,6 @@
 #include "engine/base/text.h"
 #include "engine/platform/darwin/processes.h"
 #include "engine/platform/darwin/tool.h"
-#include "engine/platform/login.h"
-
-enum {
-    FIRST_PERSON_UID = 501
-};
-
-int retirement_is_ours(const account *agent) {
-    auto_free char *home = login_new_home(agent->name);
-    if (!home)
-        return -ENOMEM;
-    return text_equal(agent->comment, LOGIN_AGENT_MARK) && text_equal(agent->home, home) &&
-           agent->uid > 0 && agent->uid < FIRST_PERSON_UID;
-}
 
 // launchd starts helpers such as cfprefsd for any user who runs something, and keeps them.
 static int process_is_users_own(void *context, pid_t pid) {

@@ -16,6 +16,8 @@ enum {
     ANCESTORS_MAX = 64
 };
 
+const uid_t login_first_person_uid = 1000;
+
 bool login_is_reserved(const account *user) {
     return user->uid < FIRST_UNRESERVED_UID || user->uid == NOBODY_UID;
 }

@@ -3,21 +3,11 @@
 #include "engine/base/cleanup.h"
 #include "engine/base/command.h"
 #include "engine/base/text.h"
-#include "engine/platform/login.h"
 
 enum {
-    FIRST_PERSON_UID = 1000,
     REMOVAL_TIMEOUT_MS = 30 * 60 * 1000, // a home may hold large caches
     USERDEL_IN_USE = 8
 };
-
-int retirement_is_ours(const account *agent) {
-    auto_free char *home = login_new_home(agent->name);
-    if (!home)
-        return -ENOMEM;
-    return text_equal(agent->comment, LOGIN_AGENT_MARK) && text_equal(agent->home, home) &&
-           agent->uid > 0 && agent->uid < FIRST_PERSON_UID;
-}
 
 static int removal_run(const char *const *argv, failure *why) {
     auto_result command_result result = {0};
