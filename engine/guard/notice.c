@@ -33,7 +33,6 @@ static int notify_run(const policy *rules, const json_t *words, const json_t *ev
     int r = command_run(&(command){.argv = (const char *const *)argv.items,
                                    .as = &rules->owner,
                                    .may_regain = true,
-
                                    .input_text = line,
                                    .timeout_ms = NOTIFY_TIMEOUT_MS},
                         &result);

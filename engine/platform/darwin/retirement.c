@@ -6,6 +6,7 @@
 #include "engine/base/text.h"
 #include "engine/platform/darwin/processes.h"
 #include "engine/platform/darwin/tool.h"
+#include "engine/platform/login.h"
 
 // launchd starts helpers such as cfprefsd for any user who runs something, and keeps them.
 static int process_is_users_own(void *context, pid_t pid) {
